@@ -1,0 +1,75 @@
+"""Names for the array types, and the slicing of batches.
+
+Users' arrays have symbols on the last axis. The solvers put the batch last instead, so that
+NumPy's inner loops run over the points of a curve and not over an alphabet of two.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+Shaped = Any
+"""A Python number for one point, and an array of the batch's shape for many."""
+
+TINY = 5e-324
+"""The least positive float."""
+
+_BLOCK = 2**15
+
+
+class Batch:
+    """A base for dataclasses whose arrays all have the batch on their last axis."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def take(self, index: Ints) -> Self:
+        """Keep the points at `index`."""
+        parts = {
+            name: part.take(index, -1) if isinstance(part, np.ndarray) else part.take(index)
+            for name in self.__dataclass_fields__
+            if isinstance(part := getattr(self, name), np.ndarray | Batch)
+        }
+        return replace(self, **parts)
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        """Lay batches end to end."""
+        names = cls.__dataclass_fields__
+        return cls(*(np.concatenate([getattr(b, name) for b in batches], -1) for name in names))
+
+    def put(self, index: Ints, other: Self) -> None:
+        """Overwrite the points at `index` with those of `other`."""
+        for name in self.__dataclass_fields__:
+            getattr(self, name)[..., index] = getattr(other, name)
+
+
+def shaped(flat: NDArray[Any], shape: tuple[int, ...]) -> Shaped:
+    """Give one number a point the batch's shape."""
+    return flat.reshape(shape) if shape else flat.item()
+
+
+def take(index: Ints, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
+    """Keep the points at `index` of each array."""
+    return [array.take(index, -1) for array in arrays]
+
+
+def blocks(count: int, size: int) -> Iterator[Ints]:
+    """Split `count` points of `size` numbers each into runs that fit the processor's cache."""
+    step = max(1, _BLOCK // size)
+    for start in range(0, count, step):
+        yield np.arange(start, min(start + step, count))
+
+
+def ranks(groups: Ints, keys: Floats) -> Ints:
+    """Each entry's place within its group, in rising order of `keys`, from 0."""
+    order = np.lexsort((keys, groups))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return places

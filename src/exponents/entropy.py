@@ -1,0 +1,67 @@
+"""The terms of a relative entropy, each to nearly full relative precision.
+
+Between close laws the terms q log(q/p) have both signs and cancel. Adding p − q, which sums to
+nothing, makes each one non-negative, and the sum then keeps its digits however small it is.
+The helpers compute both branches of a `where`, so callers run them under `np.errstate`.
+"""
+
+import numpy as np
+
+from .arrays import TINY, Floats
+
+LOG_ZERO = -1e4
+"""A finite stand-in for log 0: its exponential is exactly 0, and 0 times it is 0."""
+
+
+def log_ratio(q: Floats, p: Floats, difference: Floats) -> Floats:
+    """log(q/p), given q − p. It is finite: a zero counts as the least positive float."""
+    p = np.maximum(p, TINY)
+    rise = difference / p
+    return np.where(np.abs(rise) < 0.5, np.log1p(rise), np.log(np.maximum(q, TINY)) - np.log(p))
+
+
+def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
+    """q log(q/p) − q + p, given x = log(q/p)."""
+    series = x * x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x / 720))))
+    return np.where(x > -40, q * np.where(np.abs(x) < 0.01, series, np.expm1(-x) + x), p)
+
+
+def divergence(q: Floats, p: Floats, axis: int) -> Floats:
+    """D(q‖p) along `axis`."""
+    terms = kl_terms(q, p, log_ratio(q, p, q - p))
+    return np.where(q > 0, np.where(p > 0, terms, np.inf), p).sum(axis)
+
+
+def midpoint(p: Floats, q: Floats, axis: int) -> tuple[Floats, Floats]:
+    """Lemma 2: the least D(r‖p) + D(r‖q), which is 2B(p, q), and the r ∝ √(pq) that attains it.
+
+    With disjoint supports the least is infinite, and r is all zeros.
+    """
+    root_p, root_q = np.sqrt(p), np.sqrt(q)
+    middle = root_p * root_q
+    overlap = middle.sum(axis, keepdims=True)
+    shortfall = (((p - q) / np.maximum(root_p + root_q, TINY)) ** 2).sum(axis, keepdims=True) / 2
+    least = -2 * np.where(shortfall < 0.5, np.log1p(-shortfall), np.log(overlap))
+    return least.squeeze(axis), middle / np.maximum(overlap, TINY)
+
+
+def log_mean_exp(p: Floats, x: Floats, axis: int) -> Floats:
+    """log Σ p·exp(x) along `axis`, which stays, for a law p. A small result keeps its digits."""
+    rise = (p * np.expm1(x)).sum(axis, keepdims=True)
+    near = np.abs(rise) < 0.5
+    if near.all():
+        return np.log1p(rise)
+    logs = np.log(p) + x
+    top = logs.max(axis, keepdims=True)
+    far = top + np.log(np.exp(logs - top).sum(axis, keepdims=True))
+    return np.where(near, np.log1p(rise), far)
+
+
+def descent_left(residual: Floats, modulus: Floats) -> Floats:
+    """How far a convex function on the simplex can lie below its value at q.
+
+    `residual` is the largest |g − E_q g| of its gradient g, and the tangent plane falls by at
+    most that. If the function is more convex than modulus·D(·‖q), Hoeffding's lemma gives a
+    bound of second order.
+    """
+    return residual * np.fmin(1, residual / np.abs(2 * modulus))

@@ -1,0 +1,70 @@
+"""The least exponent among many error events, each worked on only while it could be the least."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats, blocks
+from ..events import Events
+from .branch_and_bound import dual_bounds, search
+from .lagrangian import Lagrangian
+from .ledger import Ledger
+from .newton import close_pair_start, newton
+from .ties import offer_tie
+
+MOST_MEMBERS = 30
+"""Branch and bound gives no more named sequences than this a cell each."""
+
+Open = list[tuple[Events, Floats]]
+"""Batches of events that are not settled, with their lower bounds."""
+
+
+def _still_open(events: Events, lower: Floats, ledger: Ledger) -> Open:
+    keep = ledger.prune(events.owners, lower)
+    return [(events.take(keep), lower[keep])] if len(keep) else []
+
+
+def _pieces(events: Events) -> Iterator[Events]:
+    C, K, B = events.sources.shape
+    for block in blocks(B, K * C * C // 2):
+        yield events if len(block) == B else events.take(block)
+
+
+def lagrangian_bounds(events: Events, cutoff: float) -> Floats:
+    """Lower bounds on min L, at the λ of close pairs, which depends on the cells' sizes alone."""
+    bounds = []
+    for piece in _pieces(events):
+        L = Lagrangian.of(piece)
+        found = newton(L, *close_pair_start(L), np.full(len(piece), cutoff), hold_multiplier=True)
+        bounds.append(found.lower)
+    return np.concatenate(bounds)
+
+
+def solve_quickly(events: Events, ledger: Ledger) -> Open:
+    """Run Newton's method on the events, and return those that it leaves open."""
+    left: Open = []
+    for piece in _pieces(events):
+        L = Lagrangian.of(piece)
+        found = newton(L, *close_pair_start(L), ledger.upper[piece.owners])
+        ledger.offer(piece, found.upper, found.types, found.lower)
+        left += _still_open(piece, found.lower, ledger)
+    return left
+
+
+def solve_surely(left: Open, ledger: Ledger) -> None:
+    """Settle what `solve_quickly` left open: by the dual if it can, else by branch and bound."""
+    for events, _ in left:
+        offer_tie(events, ledger)
+    hard: Open = []
+    for batch in left:
+        for events, lower in _still_open(*batch, ledger):
+            hard += _still_open(events, dual_bounds(events, lower, ledger), ledger)
+    for events, lower in hard:
+        members = np.ones(len(events)) if events.loose is None else events.sizes[events.loose]
+        for count in np.unique(members):
+            same = np.flatnonzero(members == count)
+            for part, bound in _still_open(events.take(same), lower[same], ledger):
+                if count <= MOST_MEMBERS:
+                    search(part.split(), bound, ledger)
+                else:
+                    ledger.set_aside(part.owners, bound)

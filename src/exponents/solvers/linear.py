@@ -1,0 +1,55 @@
+"""The linear algebra of a Newton step, in O(K).
+
+The optimality conditions couple the symbols only through one normalisation a cell and one
+constraint. So their matrix is block diagonal, with a small block a symbol, and has a thin border.
+"""
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def eliminate(system: Floats) -> Floats:
+    """Solve [A | b] on the first two axes, in place, for every entry of the other axes.
+
+    A is a scaled Hessian, so no pivoting is done. Unlike LAPACK's routines, this is quick on
+    thousands of 3 × 3 systems, and a singular one spoils only its own answer.
+    """
+    for i in range(len(system)):
+        rest = system[:, i + 1 :]
+        row = rest[i] / system[i, i]
+        rest -= system[:, i, None] * row
+        rest[i] = row
+    return system[:, len(system) :]
+
+
+def bordered_step(
+    jacobian: Floats,
+    gradient: Floats,
+    normal: Floats,
+    n: Floats,
+    q: Floats,
+    misses: Floats,
+    softness: Floats | float = 0.0,
+) -> tuple[Floats, Floats, Floats]:
+    """Return the dx, dν and dλ that solve
+
+    jacobian·dx + dν + normal·dλ = −gradient                for each symbol,
+    Σ_y q·dx = −misses[c]                                   for each cell c,
+    Σ_c,y n·q·normal·dx − softness·dλ = −misses[−1].
+    """
+    C = len(n)
+    system = np.empty((C, 2 * C + 2, *q.shape[1:]))
+    system[:, :C] = jacobian
+    system[:, C:-2] = np.eye(C)[:, :, None, None]
+    system[:, -2], system[:, -1] = normal, -gradient
+    responses = eliminate(system)
+
+    border = np.empty((C + 1, C + 2, q.shape[-1]))
+    np.einsum("ckb,cjkb->cjb", q, responses, out=border[:C])
+    np.einsum("ckb,cjkb->jb", n[:, None] * q * normal, responses, out=border[C])
+    border[C, C] += softness
+    border[:, -1] += misses
+    multipliers = eliminate(border)[:, 0]
+    dx = responses[:, -1] - np.einsum("cjkb,jb->ckb", responses[:, :-1], multipliers)
+    return dx, multipliers[:C], multipliers[C]

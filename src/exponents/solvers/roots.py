@@ -1,0 +1,30 @@
+"""A root finder for batches of rising functions of one variable."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+
+State = TypeVar("State")
+
+
+def unit_root(
+    function: Callable[[Floats], tuple[Floats, Floats, State]], s: Floats, tolerance: float
+) -> State:
+    """Newton's method on (0, 1), from s, with bisection whenever a step leaves the bracket.
+
+    `function` returns its values, its slopes and its working, and the last working is returned.
+    A point stops moving once its value is within `tolerance` of 0, whatever the others do.
+    """
+    low, high = np.zeros_like(s), np.ones_like(s)
+    for _ in range(100):
+        value, slope, state = function(s)
+        going = (np.abs(value) > tolerance) & (high - low > 4e-16 * high)
+        if not going.any():
+            break
+        low, high = np.where(value < 0, s, low), np.where(value < 0, high, s)
+        step = s - value / slope
+        s = np.where(going, np.where((low < step) & (step < high), step, (low + high) / 2), s)
+    return state
