@@ -1,0 +1,156 @@
+"""The setting of a problem, and the one place where it is checked."""
+
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, Shaped
+from .laws import as_pair, batch_shape, columns
+
+Known = Literal["pi", "mu", "both"] | None
+FalseAlarm = float | Literal["vanishing"] | None
+
+MOST_SEQUENCES = 10**12
+
+
+def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
+    """A read-only integer copy of `value`. A float such as 1e6 counts as whole."""
+    array = np.asarray(value)
+    if array.dtype.kind in "iuf":
+        good = (array >= least) & (array <= most) & (array == np.rint(array))
+        if good.all():
+            array = array.astype(np.int64)
+            array.flags.writeable = False
+            return array
+        value = array[~good][0].item()
+    raise ValueError(f"{name} is {value!r:.80}; give a whole number from {least} to {most:,}")
+
+
+def outlier_count(T: ArrayLike, M: int) -> int:
+    """T, checked against the least number of sequences."""
+    count = whole_numbers("T", T, 1, MOST_SEQUENCES)
+    if count.ndim:
+        raise ValueError(f"T is {T!r:.80}; give one whole number, and make a call for each T")
+    if 2 * count >= M:
+        raise ValueError(
+            f"T is {count} and M is {M}; the outliers must be fewer than half of the sequences, "
+            f"so give M ≥ {2 * count + 1} or T ≤ {(M - 1) // 2}"
+        )
+    return int(count)
+
+
+def check_false_alarm(level: object) -> None:
+    if isinstance(level, Real) and 0 < float(level) < 1:
+        return
+    if level is not None and not (isinstance(level, str) and level == "vanishing"):
+        raise ValueError(
+            f"false_alarm is {level!r:.80}; give None, a level between 0 and 1, or 'vanishing'"
+        )
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Model:
+    """M sequences, of which T are outliers with law `mu`, and the others have law `pi`.
+
+    Parameters
+    ----------
+    mu, pi
+        Probabilities along the last axis. Their other axes and `M` broadcast, so that a curve
+        or a map is one model. A vector that sums to 1 within 1e-6 is normalised.
+    M
+        The number of sequences, from 3.
+    T, at_most
+        There are exactly T < M/2 outliers or, with `at_most`, from 1 to T identical ones.
+    distinct
+        The last axis but one of `mu` gives each of the M sequences its own outlier law.
+    known
+        What the test knows: None, "pi", "mu" or "both".
+    false_alarm
+        None if there is always an outlier. Otherwise the test may answer "none": give its level,
+        or "vanishing" for the paper's test (28). The exponents do not depend on it.
+
+    Examples
+    --------
+    >>> Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=[3, 10, 100]).shape
+    (3,)
+    """
+
+    mu: Floats
+    pi: Floats
+    M: Shaped
+    T: int
+    distinct: bool
+    at_most: bool
+    known: Known
+    false_alarm: FalseAlarm
+    shape: tuple[int, ...] = field(init=False, repr=False)
+
+    def __init__(
+        self,
+        mu: ArrayLike,
+        pi: ArrayLike,
+        M: ArrayLike,
+        T: int = 1,
+        *,
+        distinct: bool = False,
+        at_most: bool = False,
+        known: Known = None,
+        false_alarm: FalseAlarm = None,
+    ) -> None:
+        mu, pi = as_pair(("mu", "pi"), mu, pi)
+        M = whole_numbers("M", M, 3, MOST_SEQUENCES)
+        T = outlier_count(T, int(M.min(initial=MOST_SEQUENCES)))
+        for name, flag in ("distinct", distinct), ("at_most", at_most):
+            if not isinstance(flag, bool | np.bool_):
+                raise ValueError(f"{name} is {flag!r:.80}; give True or False")
+        if not isinstance(known, str | None) or known not in (None, "pi", "mu", "both"):
+            raise ValueError(f"known is {known!r:.80}; give None, 'pi', 'mu' or 'both'")
+        check_false_alarm(false_alarm)
+        if distinct and (mu.ndim < 2 or (mu.shape[-2] != M).any()):
+            raise ValueError(
+                f"mu has shape {mu.shape} and M is {M}; with distinct=True, "
+                "give one row of mu for each of the M sequences"
+            )
+        shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=M.shape)
+        vars(self).update(
+            mu=mu, pi=pi, M=M if M.ndim else int(M), T=T, distinct=bool(distinct),
+            at_most=bool(at_most), known=known, false_alarm=false_alarm, shape=shape,
+        )  # fmt: skip
+
+    @property
+    def unknown_number(self) -> bool:
+        """Whether the hypotheses differ in their number of outliers: "at most 1" is "exactly 1"."""
+        return self.at_most and self.T > 1
+
+
+def flatten(model: Model) -> tuple[Floats, Floats, Ints]:
+    """The model's P points: mu as (laws, K, P), with one law or M; pi as (K, P); and M as (P,)."""
+    pi = columns(model.pi, model.shape)
+    M = np.full(model.shape, model.M).ravel()
+    if not model.distinct:
+        return columns(model.mu, model.shape)[None], pi, M
+    laws = model.mu.shape[-2]
+    mu = columns(model.mu, (*model.shape, laws)).reshape(len(pi), len(M), laws)
+    return mu.transpose(2, 0, 1), pi, M
+
+
+def point_of(model: Model, index: tuple[int, ...]) -> Model:
+    """The model at one index of its batch."""
+    laws = model.mu.shape[-2 if model.distinct else -1 :]
+    return replace(
+        model,
+        mu=np.broadcast_to(model.mu, model.shape + laws)[index],
+        pi=np.broadcast_to(model.pi, model.shape + laws[-1:])[index],
+        M=np.broadcast_to(model.M, model.shape)[index],
+    )
+
+
+def require_one_point(model: Model, purpose: str) -> None:
+    if model.shape:
+        raise ValueError(
+            f"{purpose} takes one pair and one M, but the model has batch shape {model.shape}; "
+            "make a model for each point"
+        )

@@ -1,0 +1,36 @@
+"""The paper's optimisation problems, for you to read, change and solve. Nothing is solved here.
+
+Each builder takes a model of one point. The cvxpy problems have the exponent, in nats, as their
+value, and their variables are in `problem.var_dict`.
+
+>>> from exponents import Model, programs
+>>> problem = programs.theorem_2(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=10))
+>>> print(f"{problem.solve():.5f}", problem.var_dict["missed"].value.round(2))
+0.13873 [0.46 0.54]
+"""
+
+from .as_written import as_written
+from .convex import (
+    chernoff_limit,
+    proposition_7,
+    theorem_1,
+    theorem_2,
+    theorem_3,
+    theorem_8,
+    theorem_9,
+    theorem_10,
+    theorem_11,
+)
+
+__all__ = [
+    "as_written",
+    "chernoff_limit",
+    "proposition_7",
+    "theorem_1",
+    "theorem_2",
+    "theorem_3",
+    "theorem_8",
+    "theorem_9",
+    "theorem_10",
+    "theorem_11",
+]
