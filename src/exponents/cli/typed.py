@@ -1,0 +1,52 @@
+"""Numbers as people type them: `0.3, 0.7`, `[0.3 0.7]`, `1/3`, `1e6`, `3..1000`."""
+
+import re
+
+MOST_VALUES = 1_000_000
+
+
+def _items(text: str) -> list[str]:
+    inside = re.sub(r"\s*(/|\.\.)\s*", r"\1", text.strip().strip("[](){}").strip())
+    return re.split(r"\s*[,;]\s*|\s+", inside.removesuffix(","))
+
+
+def number(text: str) -> float:
+    """A decimal or a fraction."""
+    top, slash, bottom = text.partition("/")
+    try:
+        return float(top) / float(bottom) if slash else float(top)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"{text!r} is not a number; write it like 0.25 or 1/4") from None
+
+
+def probabilities(text: str) -> list[float]:
+    return [number(item) for item in _items(text)]
+
+
+def whole(text: str) -> int:
+    value = number(text)
+    if not value.is_integer():
+        raise ValueError(f"{text!r} is not a whole number")
+    return int(value)
+
+
+def wholes(text: str) -> list[int]:
+    """A list of whole numbers and of ranges, which include both ends."""
+    values: list[int] = []
+    for item in _items(text):
+        if re.fullmatch(r"0\d\d", item):
+            raise ValueError(f"in {text!r} a comma separates values; write 1000 or 1e3, not 1,000")
+        first, dots, last = item.partition("..")
+        start, stop = whole(first), whole(last if dots else first)
+        if stop < start:
+            raise ValueError(f"the range {item!r} is empty; put the smaller end first")
+        if len(values) + stop - start >= MOST_VALUES:
+            raise ValueError(
+                f"{text!r} has more than {MOST_VALUES:,} values; list fewer, as in 10,1e3,1e6"
+            )
+        values += range(start, stop + 1)
+    return values
+
+
+def level(text: str) -> float | str:
+    return text if text == "vanishing" else number(text)
