@@ -178,7 +178,7 @@ def parse_table(
             io.StringIO(body), sep=r"\s+" if delimiter == " " else delimiter, decimal=decimal,
             header=None, names=range(width), dtype=dict.fromkeys([0, *chosen], str),
             skip_blank_lines=False, skipinitialspace=True, keep_default_na=False, na_values=[""],
-            low_memory=False, float_precision="round_trip",
+            low_memory=False,
         )  # fmt: skip
     except pd.errors.ParserError as error:
         cause = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + start), str(error))

@@ -19,7 +19,7 @@ _PAIR = "μ = (0.3, 0.7), π = (0.7, 0.3)"
 def _sizes(least: int, most: int) -> Ints:
     """About ten values of M a decade, the powers of ten among them."""
     M = np.rint(10 ** np.arange(0, np.log10(most) + 0.01, 0.1)).astype(np.int64)
-    return np.unique(np.append(M[least < M], least))
+    return np.unique(np.append(M[M > least], np.arange(least, 31)))
 
 
 def _keep(table: Columns, *names: str) -> Columns:

@@ -30,7 +30,10 @@ def relative_entropy(q: cp.Expression, p: cp.Expression | Floats, support: Bools
     """Σ q log(q/p). Leaving out the symbols where q is 0 keeps the cones' interiors non-empty."""
     if not support.any():
         return cp.Constant(0)
-    return cp.sum(cp.rel_entr(q, p) if support.all() else cp.rel_entr(q[support], p[support]))
+    if not support.all():
+        q, p = q[support], p[support]
+    K = len(support)  # entries of order 1 gain the solver a digit or two
+    return cp.sum(cp.rel_entr(K * q, K * p)) / K
 
 
 def D(type_: Type, p: cp.Expression | Floats) -> cp.Expression:

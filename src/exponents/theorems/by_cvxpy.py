@@ -20,6 +20,7 @@ from . import known_laws, lower_bound, outlier_sets, universal
 from .answer import Theorem
 
 _TOLERANCES = 1e-11, 1e-8, 1e-5  # the tightest at which Clarabel finishes is used
+_PERSISTENCE = {"min_switch_step_length": 1e-3, "min_terminate_step_length": 1e-6}
 
 
 def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
@@ -48,12 +49,8 @@ def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
 def _solve(problem: cp.Problem) -> float:
     for tolerance in _TOLERANCES:
         with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
-            problem.solve(
-                cp.CLARABEL,
-                tol_gap_abs=tolerance,
-                tol_gap_rel=tolerance,
-                tol_feas=tolerance,
-            )
+            accuracy = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], tolerance)
+            problem.solve(cp.CLARABEL, **accuracy, **_PERSISTENCE)
             if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
                 # `problem.value` is infinite if rounding leaves a probability at −1e-12.
                 return problem.solution.opt_val

@@ -25,7 +25,7 @@ def _least(batches: Iterable[Events], points: int) -> Answer:
 
 
 def _require_few(T: int, most: int, theorem: str) -> None:
-    if most < T:
+    if T > most:
         raise ValueError(f"T is {T:,}; {theorem} has too many error events beyond T = {most:,}")
 
 

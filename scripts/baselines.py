@@ -1,0 +1,94 @@
+"""What a careful user would write without this package, for the benchmarks to race against."""
+
+import cvxpy as cp
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import rel_entr
+
+
+def D(q, p):
+    return cp.sum(cp.rel_entr(q, p))
+
+
+class Theorem2:
+    """A parametrised cvxpy problem, built once: the Lagrangian, or the dual in one solve."""
+
+    def __init__(self, mu, pi):
+        self.mu, self.pi = np.asarray(mu), np.asarray(pi)
+        self.a, self.b, self.r, v, w = (cp.Variable(len(mu)) for _ in range(5))
+        a, b, r = self.a, self.b, self.r
+        self.weights = cp.Parameter(5, nonneg=True)
+        self.m = cp.Parameter(nonneg=True)
+        constraints = [cp.sum(q) == 1 for q in (a, b, r)]
+        constraints += [v + self.m * v == b + self.m * r, w + self.m * w == a + self.m * r]
+        terms = [D(b, pi), D(r, pi), D(v, pi), D(a, w), D(r, w)]
+        lagrangian = D(a, mu) + sum(self.weights[i] * term for i, term in enumerate(terms))
+        self.lagrangian = cp.Problem(cp.Minimize(lagrangian), constraints)
+        F = terms[0] + self.m * terms[1]
+        G = (self.m + 1) * terms[2] + terms[3] + self.m * terms[4]
+        self.dual = cp.Problem(cp.Minimize(D(a, mu) + cp.maximum(F, G)), constraints)
+
+    def by_root_search(self, M):
+        m = self.m.value = M - 2
+
+        def violation(lam):
+            self.weights.value = [1 - lam, (1 - lam) * m, lam * (m + 1), lam, lam * m]
+            self.lagrangian.solve(cp.CLARABEL)
+            a, b, r = (np.maximum(q.value, 0) for q in (self.a, self.b, self.r))
+            return scatter(a, r, m) - scatter(b, r, m)
+
+        brentq(violation, max(0.3, 1 - 3 / M), 1, xtol=1e-4 / M)
+        return self.lagrangian.solution.opt_val
+
+    def in_one_solve(self, M):
+        self.m.value = M - 2
+        return self.dual.solve(cp.CLARABEL)
+
+
+class Theorem3:
+    def __init__(self, mu, pi):
+        q, self.radius = cp.Variable(len(mu)), cp.Parameter(nonneg=True)
+        self.numerator = -2 * np.log(np.sqrt(mu) @ np.sqrt(pi)) - np.log(min(pi))
+        self.problem = cp.Problem(
+            cp.Maximize(np.sqrt(mu) @ cp.sqrt(q)), [cp.sum(q) == 1, D(q, pi) <= self.radius]
+        )
+
+    def __call__(self, M):
+        self.radius.value = self.numerator / (M - 1)
+        return -2 * np.log(self.problem.solve(cp.CLARABEL))
+
+
+def scatter(q, r, m):
+    mean = (q + m * r) / (m + 1)
+    return rel_entr(q, mean).sum() + m * rel_entr(r, mean).sum()
+
+
+def three_cells(mu, pi, M, start=None):
+    """SLSQP on the three-cell program, with exact gradients."""
+    K, m = len(mu), M - 2
+    p, n = np.concatenate([mu, pi, pi]), np.repeat([1, 1, m], K)
+    sums = np.kron(np.eye(3), np.ones(K))
+
+    def cost(x):
+        logs = n * np.log(x / p)
+        return x @ logs, logs + n
+
+    def slopes(x):
+        a, b, r = x.reshape(3, K)
+        v, w = (b + m * r) / (m + 1), (a + m * r) / (m + 1)
+        return n * np.log(np.concatenate([w / a, b / v, w / v]))
+
+    middle = np.sqrt(np.multiply(mu, pi))
+    middle /= middle.sum()
+    return minimize(
+        cost,
+        np.concatenate([middle, middle, pi]) if start is None else start,
+        jac=True,
+        method="SLSQP",
+        bounds=[(1e-12, 1)] * (3 * K),
+        constraints=[
+            {"type": "eq", "fun": lambda x: sums @ x - 1, "jac": lambda x: sums},
+            {"type": "ineq", "fun": lambda x: x @ slopes(x), "jac": slopes},
+        ],
+        options={"ftol": 1e-12, "maxiter": 500},
+    )

@@ -1,0 +1,31 @@
+"""Timing for the benchmarks: both sides of each ratio are measured in the same run."""
+
+import time
+
+
+def seconds(job, budget=1.0, warm=True):
+    """The least time of the runs that fit in the budget, after one run to warm up."""
+    if warm:
+        job()
+    times = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def show(t):
+    return f"{t * 1e3:.3g} ms" if t < 0.9995 else f"{t:.3g} s"
+
+
+def heading(*columns):
+    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def ratio(name, ours, theirs, target="–"):
+    row(name, show(ours), show(theirs), f"{theirs / ours:,.{int(theirs < 20 * ours)}f}×", target)

@@ -1,0 +1,54 @@
+"""Reference rows, random models, and the paper's formulas written out plainly."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import rel_entr
+
+from exponents import Model
+
+
+def reference(name):
+    rows = json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())
+    return [pytest.param(row, id=f"{name}-{i}") for i, row in enumerate(rows)]
+
+
+def model_of(row):
+    setting = {key: row[key] for key in ("mu", "pi", "M", "T", "distinct") if key in row}
+    return Model(**setting, at_most=row.get("at_most") is True)
+
+
+def close(expected, rel=1e-9):
+    """Like `pytest.approx`, without the absolute tolerance that would pass any tiny exponent."""
+    return pytest.approx(expected, rel=rel, abs=0)
+
+
+def random_pair(rng, K, kind="uniform"):
+    mu, pi = rng.dirichlet(np.ones(K), 2)
+    if kind == "heavy":
+        top = rng.uniform(0.75, 0.99)
+        pi = np.append(top, (1 - top) * rng.dirichlet(np.ones(K - 1)))
+    if kind == "apart":
+        mu, pi = np.sort(mu**3 + 1e-3), np.sort(pi**3 + 1e-3)[::-1]
+    return mu / mu.sum(), pi / pi.sum()
+
+
+def scatter(types, sizes):
+    if not sizes.sum():
+        return 0.0
+    return sizes @ rel_entr(types, sizes @ types / sizes.sum()).sum(1)
+
+
+def cost_and_violation(minimiser, at_most=False):
+    """F and U′ − U of a minimiser."""
+    types, sizes = minimiser.types, minimiser.sizes
+
+    def statistic(*roles):
+        inside = np.isin(minimiser.labels, roles)
+        sides = [~inside, inside] if at_most else [~inside]
+        return sum(scatter(types[side], sizes[side]) for side in sides)
+
+    cost = sizes @ rel_entr(types, minimiser.sources).sum(1)
+    return cost, statistic("kept", "named") - statistic("kept", "missed")
