@@ -78,11 +78,9 @@ def three_cells(mu, pi, M, start=None):
         v, w = (b + m * r) / (m + 1), (a + m * r) / (m + 1)
         return n * np.log(np.concatenate([w / a, b / v, w / v]))
 
-    middle = np.sqrt(np.multiply(mu, pi))
-    middle /= middle.sum()
     return minimize(
         cost,
-        np.concatenate([middle, middle, pi]) if start is None else start,
+        p if start is None else start,
         jac=True,
         method="SLSQP",
         bounds=[(1e-12, 1)] * (3 * K),
