@@ -4,23 +4,41 @@ The theorems are numbered as in Li, Nitinawarat and Veeravalli, "Universal Outli
 Testing", IEEE Transactions on Information Theory 60(7), 2014.
 """
 
+from .detection import Detection, count_symbols, detect
 from .divergences import bhattacharyya, chernoff, kl
 from .exponent import Exponent, UncertifiedWarning
 from .minimiser import Minimiser
 from .model import Model
+from .rules import NoAnswerError
+from .simulation import (
+    CrossCheck,
+    ErrorProbability,
+    SampleSize,
+    cross_check,
+    error_probability,
+    sample_size,
+)
 from .theorems import gl_exponent, gl_lower_bound, optimal_exponent
-from .theorems.settings import NoAnswerError
 
 __all__ = [
+    "CrossCheck",
+    "Detection",
+    "ErrorProbability",
     "Exponent",
     "Minimiser",
     "Model",
     "NoAnswerError",
+    "SampleSize",
     "UncertifiedWarning",
     "bhattacharyya",
     "chernoff",
+    "count_symbols",
+    "cross_check",
+    "detect",
+    "error_probability",
     "gl_exponent",
     "gl_lower_bound",
     "kl",
     "optimal_exponent",
+    "sample_size",
 ]

@@ -6,7 +6,7 @@ NumPy's inner loops run over the points of a curve and not over an alphabet of t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Bools = NDArray[np.bool_]
 
 Shaped = Any
 """A Python number for one point, and an array of the batch's shape for many."""
+
+Seed: TypeAlias = "np.random.Generator | np.random.SeedSequence | int | None"
 
 TINY = 5e-324
 """The least positive float."""

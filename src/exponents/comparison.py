@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from .arrays import Floats
 from .exponent import Exponent
 from .model import Model
+from .rules import NoAnswerError
 from .theorems import Solver, gl_exponent, gl_lower_bound, optimal_exponent
-from .theorems.settings import NoAnswerError
 
 Columns = dict[str, NDArray[Any]]
 """A table: arrays of one length, by name. NaN stands for "no such result"."""

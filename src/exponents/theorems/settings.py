@@ -1,6 +1,7 @@
 """Which result answers which setting, and why some settings have no answer."""
 
 from ..model import Model
+from ..rules import KNOWING, NoAnswerError, refuse_theorem_12, rule_for
 from .answer import Theorem
 from .known_laws import chernoff_limit, proposition_7, theorem_8
 from .lower_bound import theorem_10
@@ -8,24 +9,12 @@ from .outlier_sets import theorem_9_distinct
 from .universal import theorem_9, theorem_11
 
 
-class NoAnswerError(ValueError):
-    """The theory has no such exponent for this setting. The message says why."""
-
-
-def _refuse_theorem_12(model: Model) -> None:
-    if model.unknown_number and model.distinct:
-        raise NoAnswerError(
-            "no test is universally exponentially consistent for an unknown number of distinct "
-            "outliers (Theorem 12); fix their number, or make them identical"
-        )
-
-
 def _one_outlier(model: Model) -> bool:
     return model.T == 1 and not model.distinct
 
 
 def optimal_theorem(model: Model) -> tuple[str, Theorem]:
-    _refuse_theorem_12(model)
+    refuse_theorem_12(model.unknown_number, model.distinct)
     if model.unknown_number:
         return "Chernoff information", chernoff_limit
     if model.distinct:
@@ -34,22 +23,12 @@ def optimal_theorem(model: Model) -> tuple[str, Theorem]:
 
 
 def gl_theorem(model: Model) -> tuple[str, Theorem]:
-    _refuse_theorem_12(model)
-    if model.known == "both":
+    rule = rule_for(model.known, model.T, model.unknown_number, model.distinct)
+    if rule is KNOWING["both"]:
         return optimal_theorem(model)
-    if model.known == "mu":
-        if not _one_outlier(model):
-            raise NoAnswerError(
-                "the paper has a test that knows only mu for just one outlier with one law "
-                "(Appendix C); let the test know pi, both laws or neither"
-            )
+    if rule is KNOWING["mu"]:
         return "Appendix C", theorem_8
-    if model.known == "pi":
-        if model.unknown_number:
-            raise NoAnswerError(
-                "test (39), which knows only pi, always names as many outliers as it may, so it "
-                "needs their exact number; fix it, or let the test know both laws or neither"
-            )
+    if rule is KNOWING["pi"]:
         return "Theorem 1" if _one_outlier(model) else "Theorem 8", theorem_8
     if model.unknown_number:
         return "Theorem 11", theorem_11
@@ -59,7 +38,7 @@ def gl_theorem(model: Model) -> tuple[str, Theorem]:
 
 
 def bound_theorem(model: Model) -> tuple[str, Theorem]:
-    _refuse_theorem_12(model)
+    refuse_theorem_12(model.unknown_number, model.distinct)
     if model.unknown_number:
         raise NoAnswerError(
             "the lower bound of Theorem 10 needs the exact number of outliers; "

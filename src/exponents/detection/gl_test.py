@@ -1,0 +1,59 @@
+"""One of the paper's tests, ready to run on users' tables and on simulated ones."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..rules import EXACTLY_T, KNOWING, Rule
+
+if TYPE_CHECKING:
+    from .statistic import Scores
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+def vanishing_threshold(M: int, K: int, n: float) -> float:
+    """n·λ_n of test (28): its best and worst sets must differ by more than this."""
+    return 2 * (M - 1) * K * np.log1p(n)
+
+
+@dataclass(frozen=True)
+class GLTest:
+    rule: Rule
+    T: int
+    at_most: bool
+    mu: Floats | None = None
+    pi: Floats | None = None
+    spread: float = np.inf
+    budget: int = 10**7
+
+    @property
+    def sizes(self) -> range:
+        return range(1 if self.at_most else self.T, self.T + 1)
+
+    @property
+    def against_no_outlier(self) -> "GLTest":
+        """The test whose best score is the evidence that there is an outlier at all.
+
+        That is this one, unless it knows only μ: its score then says nothing of the other rows.
+        """
+        return replace(self, rule=EXACTLY_T) if self.rule is KNOWING["mu"] else self
+
+    def __call__(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> "Scores":
+        """Score tables of shape (tables, M, K), which all have one grand total."""
+        from .statistic import K_LOG_K, Setting, score_tables  # Numba loads on first use
+
+        with np.errstate(divide="ignore"):
+            log_mu, log_pi = (
+                np.log(np.array(1.0 if law is None else law, order="C", ndmin=2))
+                for law in (self.mu, self.pi)
+            )
+        total = float(tables[0].sum())
+        rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(tables.shape[2] * self.T))
+        setting = Setting(
+            int(self.rule.outliers), int(self.rule.typical), self.sizes[0], self.T,
+            log_mu, log_pi, rounding, float(self.spread), self.budget,
+        )  # fmt: skip
+        return score_tables(np.ascontiguousarray(tables, np.int64), setting, K_LOG_K, target, coin)

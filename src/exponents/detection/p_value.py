@@ -1,0 +1,99 @@
+"""The p-value of "no outlier".
+
+The evidence is the best set's score, divided by the dispersion of the other rows. It is compared
+with the same number on tables drawn under "no outlier": from π if the test knows it, and
+otherwise by dealing the pooled samples out again, which is exact whatever π is.
+"""
+
+from dataclasses import replace
+from math import lgamma
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .gl_test import GLTest
+
+BUDGET = 2 * 10**7
+"""The counts that may be drawn for one p-value."""
+
+_EXCEEDANCES = 30  # the draws stop once this many have matched the evidence
+_CLEAR = 1e-6  # below this, the tail bound needs no draws
+
+
+def log_choose(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+def dispersions(tables: Ints, named: Ints, pi: Floats | None) -> Floats:
+    """Pearson's χ² over its degrees of freedom, in the rows not named. For i.i.d. data it is 1."""
+    typical = np.ones((len(tables), tables.shape[1] + 1))
+    np.put_along_axis(typical, named, 0, axis=1)  # the padding, −1, falls in the spare column
+    typical = typical[:, :-1]
+    lengths = np.einsum("bjy->bj", tables)
+    totals = np.einsum("bj,bjy->by", typical, tables)
+    N = totals.sum(1)
+    mean = totals / N[:, None] if pi is None else np.broadcast_to(pi, totals.shape)
+    squares = np.einsum("bj,bjy,bjy->by", typical / lengths, tables, tables)
+    chi_squared = (squares / np.where(mean > 0, mean, np.inf)).sum(1) - N
+    freedom = (typical.sum(1) - (pi is None)) * ((mean > 0).sum(1) - 1)
+    return np.where(freedom > 0, np.maximum(chi_squared, 0) / np.maximum(freedom, 1), 1)
+
+
+def log_tail_bound(score: float, test: GLTest, M: int, K: int, longest: int) -> float:
+    """A bound on the chance, with no outlier, that some set scores this much.
+
+    A set's score is at most a sum over symbols of independent multinomial divergences, given
+    the rows' lengths. Each has a moment generating function below a gamma law's (R. Agrawal,
+    IEEE Trans. Inf. Theory 66(10), 2020). Then come Chernoff's bound and the union bound.
+    """
+    shape = K * test.T
+    if score <= shape:
+        return 0.0
+    sets = np.logaddexp.reduce([log_choose(M, size) for size in test.sizes])
+    lengths = test.T * (np.log(2 * np.pi * longest) / 2 + 1 / 6)
+    return min(0.0, sets + lengths + shape - score + shape * np.log(score / shape))
+
+
+def _null_tables(counts: Ints, pi: Floats | None, size: int, rng: "np.random.Generator") -> Ints:
+    lengths = counts.sum(1)
+    if pi is not None:
+        return rng.multinomial(lengths, pi, (size, len(lengths)))
+    from scipy.stats import random_table
+
+    totals = counts.sum(0)
+    tables = np.zeros((size, *counts.shape), np.int64)
+    tables[..., totals > 0] = random_table(lengths, totals[totals > 0], seed=rng).rvs(size)
+    return tables
+
+
+def p_value(
+    counts: Ints, test: GLTest, dispersion: float | None, level: float, rng: "np.random.Generator"
+) -> float:
+    """The p-value, with enough draws to resolve `level`. `dispersion=None` estimates it."""
+    M, K = counts.shape
+    test = replace(test.against_no_outlier, spread=np.inf, budget=2000)
+
+    def evidence(tables: Ints, given: float | None) -> Floats:
+        scores = test(tables)
+        return scores.best / (given or np.maximum(dispersions(tables, scores.named, test.pi), 1))
+
+    observed = evidence(counts[None], dispersion)[0]
+    symbols = np.count_nonzero(counts.any(0) if test.pi is None else test.pi)
+    if symbols == 1 and observed < 1:
+        return 1.0
+    bound = np.exp(log_tail_bound(observed, test, M, symbols, counts.sum(1).max()))
+    allowed = min(max(1999, int(_EXCEEDANCES / level)), BUDGET // (M * K))
+    if bound < _CLEAR or allowed < 20 or counts.sum() >= 2**31:
+        return float(bound)
+
+    # Besag and Clifford's sequential test: valid, and quick when the evidence is weak.
+    matches = np.empty(0, bool)
+    while len(matches) < allowed and matches.sum() < _EXCEEDANCES:
+        size = min(len(matches) + 2 * _EXCEEDANCES, allowed - len(matches), 10**6 // (M * K) + 1)
+        drawn = evidence(_null_tables(counts, test.pi, size, rng), dispersion and 1.0)
+        matches = np.append(matches, drawn >= observed - 1e-9 * (1 + abs(observed)))
+    places = np.flatnonzero(matches)
+    if len(places) >= _EXCEEDANCES:
+        return min(1.0, _EXCEEDANCES / int(places[_EXCEEDANCES - 1] + 1) + _CLEAR)
+    p = (len(places) + 1) / (len(matches) + 1) + _CLEAR
+    return p if len(places) else min(p, float(bound))

@@ -1,0 +1,174 @@
+"""The probability that a test errs at a finite length."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ..arrays import Seed, Shaped
+from ..laws import batch_shape
+from ..model import Model, point_of, whole_numbers
+from .experiment import Estimate, Mistake, ScoreFunction
+from .running import PRECISION, Runner, Workers, mapper_for
+from .study import Study
+
+Method = Literal["auto", "exact", "plain", "importance"]
+
+
+def probability_text(log_value: float) -> str:
+    """Three digits of exp(log_value), even where that underflows."""
+    if not -700 < log_value < 0 and np.isfinite(log_value) and log_value:
+        power, digits = divmod(log_value / np.log(10), 1)
+        return f"{10**digits:.3g}e{power:.0f}"
+    return f"{np.exp(log_value):.3g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ErrorProbability:
+    """The probability of any answer but the true set. For a batch, the fields have its shape.
+
+    Attributes
+    ----------
+    value, log_value
+        The probability, and its natural logarithm, which stays finite where it underflows.
+        If `is_upper_limit`, no error was seen, and this is a 95% upper limit.
+    relative_error
+        One standard error over the value: 0 if it is exact, and infinite for an upper limit.
+    method, trials
+        "exact", "plain" or "importance", and the number of trials behind the estimate.
+    hypothesis
+        The outlying sequences that were simulated, as a tuple of indices.
+    miss, false_alarm
+        If the test may answer "none": the chance of that answer when there are outliers, which
+        is part of `value`, and the chance of any other answer when there are none.
+    """
+
+    n: Shaped
+    log_value: Shaped
+    relative_error: Shaped
+    method: Shaped
+    trials: Shaped
+    hypothesis: Shaped
+    miss: "ErrorProbability | None" = None
+    false_alarm: "ErrorProbability | None" = None
+
+    @property
+    def value(self) -> Shaped:
+        return np.exp(self.log_value) if np.ndim(self.n) else float(np.exp(self.log_value))
+
+    @property
+    def is_upper_limit(self) -> Shaped:
+        return self.relative_error == np.inf
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.value, dtype=dtype)
+
+    def _texts(self) -> list[str]:
+        texts = []
+        for log_value, error, method in np.broadcast(
+            self.log_value, self.relative_error, self.method
+        ):
+            value = probability_text(log_value)
+            sureness = f" ± {100 * error:.2g}%" if error else ""
+            limit = f"below {value} (no error seen; 95% limit)"
+            texts.append(limit if error == np.inf else f"{value}{sureness} ({method})")
+        return texts
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Error probability at n = {n}: {text}"
+            for n, text in zip(np.ravel(self.n), self._texts(), strict=True)
+        ]
+        if self.miss and self.false_alarm:
+            parts = zip(lines, self.miss._texts(), self.false_alarm._texts(), strict=True)
+            lines = [
+                f"{line}\n  misses: {miss}\n  false alarms: {alarm}" for line, miss, alarm in parts
+            ]
+        return "\n".join(lines if len(lines) <= 20 else [*lines[:10], "…", *lines[-9:]])
+
+
+def gather(n: NDArray[Any], found: list[tuple[Estimate, tuple[int, ...]]]) -> ErrorProbability:
+    """Put the estimates at each n, with their hypotheses, into one result."""
+    hypotheses = np.empty(len(found), object)
+    for point, (_, truth) in enumerate(found):
+        hypotheses[point] = truth
+    fields = [
+        np.array([estimate[f] for estimate, _ in found]) for f in range(len(Estimate._fields))
+    ]
+    arrays = (array.reshape(n.shape) for array in (n, *fields, hypotheses))
+    return ErrorProbability(*(array if n.ndim else array.item() for array in arrays))
+
+
+def error_probability(
+    model: Model,
+    n: ArrayLike,
+    *,
+    method: Method = "auto",
+    trials: int | None = None,
+    test: ScoreFunction | None = None,
+    rng: Seed = None,
+    workers: Workers = 1,
+) -> ErrorProbability:
+    """The chance that the model's test errs on sequences of length n, however small it is.
+
+    With `at_most` it is the largest over the number of outliers. With distinct outliers it is
+    that of the hypothesis whose exponent is least, which the result names.
+
+    Parameters
+    ----------
+    n
+        The length of each sequence. It broadcasts with the model.
+    method
+        "auto" sums exactly if that is quick, samples plainly if errors are common, and
+        otherwise uses importance sampling.
+    trials
+        By default, trials run until the relative error is 2% or a budget is spent.
+    test
+        Your own test, in place of the GL test: a function from counts of shape (M, K) to M
+        scores, of which the T highest are named. It must treat the rows alike. It runs much
+        faster if it also takes a batch of shape (trials, M, K).
+    rng, workers
+        A seed or generator; and a number of threads (−1 for all cores), or a function like `map`.
+        The result does not depend on `workers`.
+
+    Examples
+    --------
+    >>> error_probability(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), n=100)
+    Error probability at n = 100: 0.000708 (exact)
+    """
+    if method not in ("auto", "exact", "plain", "importance"):
+        raise ValueError(f"method is {method!r}; give 'auto', 'exact', 'plain' or 'importance'")
+    n = whole_numbers("n", n, 1, 10**11)
+    if trials is not None:
+        trials = int(whole_numbers("trials", trials, 1, 10**13))
+    shape = batch_shape(model=model.shape, n=n.shape)
+    n = np.broadcast_to(n, shape)
+    studies = [Study(point_of(model, index), test) for index in np.ndindex(model.shape)]
+    which = np.broadcast_to(np.arange(len(studies)).reshape(model.shape), shape)
+
+    errors, misses, alarms = [], [], []
+    with mapper_for(workers) as mapper:
+        runner = Runner(np.random.default_rng(rng), mapper, trials)
+        for index in np.ndindex(shape):
+            study = studies[which[index]]
+            estimate, worst = study.worst(int(n[index]), method, runner)
+            truth = tuple(worst.truth.tolist())
+            errors.append((estimate, truth))
+            if model.false_alarm is not None:
+                miss = replace(worst, mistake=Mistake.MISS)
+                misses.append((study.estimate(miss, method, runner), truth))
+                null = replace(worst, truth=worst.truth[:0])
+                alarms.append((study.estimate(null, method, runner), ()))
+    result = gather(n.copy(), errors)
+    if trials is None and method != "plain" and np.any(result.relative_error > 5 * PRECISION):
+        warnings.warn(
+            "the budget ran out at a relative error above 10%; give more `trials`", stacklevel=2
+        )
+    return (
+        replace(result, miss=gather(n, misses), false_alarm=gather(n, alarms)) if misses else result
+    )
