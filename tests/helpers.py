@@ -1,5 +1,6 @@
 """Reference rows, random models, and the paper's formulas written out plainly."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -52,3 +53,20 @@ def cost_and_violation(minimiser, at_most=False):
 
     cost = sizes @ rel_entr(types, minimiser.sources).sum(1)
     return cost, statistic("kept", "named") - statistic("kept", "missed")
+
+
+def statistic(counts, S, at_most=False, mu=None, pi=None):
+    """U_S of the paper's test for this setting, weighted by the lengths."""
+    lengths = counts.sum(1)
+    types, inside = counts / lengths[:, None], np.isin(np.arange(len(counts)), S)
+    if mu is None and pi is None:
+        sides = [~inside, inside] if at_most else [~inside]
+        return sum(scatter(types[side], lengths[side]) for side in sides)
+    laws = np.where(inside[:, None], types if mu is None else mu, types if pi is None else pi)
+    return lengths @ rel_entr(types, laws).sum(1)
+
+
+def every_statistic(counts, T, at_most=False, **laws):
+    sizes = range(1 if at_most else T, T + 1)
+    sets = [S for size in sizes for S in itertools.combinations(range(len(counts)), size)]
+    return {S: statistic(counts, S, at_most and T > 1, **laws) for S in sets}

@@ -11,6 +11,7 @@ from .arrays import Floats
 from .exponent import Exponent
 from .model import Model
 from .rules import NoAnswerError
+from .simulation import ErrorProbability
 from .theorems import Solver, gl_exponent, gl_lower_bound, optimal_exponent
 
 Columns = dict[str, NDArray[Any]]
@@ -56,6 +57,20 @@ def compare(
         "gl_upper": np.ravel(gl.upper) / unit,
         "certified": certified,
     }, gl
+
+
+def error_columns(errors: ErrorProbability) -> Columns:
+    """One row for each error probability."""
+    columns = {
+        "n": errors.n,
+        "error": errors.value,
+        "log_error": errors.log_value,
+        "relative_error": errors.relative_error,
+        "method": errors.method,
+    }
+    if errors.miss and errors.false_alarm:
+        columns |= {"miss": errors.miss.value, "false_alarm": errors.false_alarm.value}
+    return {name: np.ravel(column) for name, column in columns.items()}
 
 
 def stack(tables: Sequence[Columns]) -> Columns:

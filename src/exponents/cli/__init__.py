@@ -7,7 +7,9 @@ from typing import NoReturn
 import click
 
 from .compare import compare
+from .detect import detect
 from .figures import figures
+from .simulate import check, sample_size
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -16,7 +18,7 @@ def cli() -> None:
     """Error exponents for universal outlier hypothesis testing."""
 
 
-for _command in compare, figures:
+for _command in compare, figures, check, sample_size, detect:
     cli.add_command(_command)
 
 

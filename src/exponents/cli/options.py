@@ -13,6 +13,15 @@ from . import typed
 Command = Callable[..., Any]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="The random seed [0].")
+workers = click.option(
+    "--workers", type=int, default=-1, metavar="N", help="Threads for simulations [every core]."
+)
+label = click.option("--label", metavar="NAME", help="The column that names the rows.")
+columns = click.option(
+    "--columns", type=typed.names, metavar="A,B,…",
+    help="The columns to use [every column of numbers but the labels].",
+)  # fmt: skip
 outlier_count = click.option(
     "-T", "T", type=typed.whole, default="1", metavar="N", help="The number of outliers [1]."
 )

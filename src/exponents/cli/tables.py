@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -26,12 +26,41 @@ _HEAD = 200  # the lines from which the layout is judged
 class Table:
     """The numbers of a file, and what the reader made of its other cells."""
 
+    path: str
     values: Floats  # (rows, columns)
     columns: list[str]
     lines: Ints  # each row's line in the file, from 1
     labels: list[str] | None
     label_column: str | None
     unused: list[str]
+
+    def require(self, good: Bools, need: str) -> None:
+        """Point at the first cell that is not `good`."""
+        if not good.all():
+            row, column = np.argwhere(~good)[0]
+            raise ValueError(
+                f"{self.path}, line {self.lines[row]}, column {self.columns[column]!r} has "
+                f"{self.values[row, column]:g}; it needs {need}"
+            )
+
+    def refuse_totals(self) -> None:
+        """A last row or column that adds up the others would be read as data."""
+        for values, name in (
+            (self.values, f"line {self.lines[-1]}"),
+            (self.values.T, f"column {self.columns[-1]!r}"),
+        ):
+            if len(values) > 2 and values.size > 9 and (2 * values[-1] == values.sum(0)).all():
+                raise ValueError(f"{self.path}, {name} is the total of the others; remove it")
+
+    def summary(self) -> str:
+        """Which columns were used, so that no misreading goes unnoticed."""
+
+        def listing(names: list[str]) -> str:
+            return ", ".join(names if len(names) <= 8 else [*names[:4], "…", *names[-3:]])
+
+        parts = [f"{len(self.values):,} rows", f"columns used: {listing(self.columns)}"]
+        parts += [f"labels: {self.label_column}"] * (self.label_column is not None)
+        return "; ".join(parts + [f"not used: {listing(self.unused)}"] * bool(self.unused))
 
 
 def read_text(path: str) -> str:
@@ -201,6 +230,7 @@ def parse_table(
         raise ValueError(f"{path} has no column of numbers")
     key = next(iter(chosen + [c for c in text_columns if c not in used]), None)
     return Table(
+        path=path,
         values=np.column_stack([_numbers(path, names[c], frame[c], decimal) for c in used]),
         columns=[names[c] for c in used],
         lines=frame.index.to_numpy(),

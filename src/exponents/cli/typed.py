@@ -48,5 +48,9 @@ def wholes(text: str) -> list[int]:
     return values
 
 
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def level(text: str) -> float | str:
     return text if text == "vanishing" else number(text)

@@ -100,7 +100,7 @@ def _table(data: Any) -> tuple[Any, list[Any] | None, list[Any] | None]:
         text = data.select_dtypes(exclude="number").columns.tolist()
         if 0 < len(text) < data.shape[1]:
             raise ValueError(
-                f"the columns {text} are not counts; make them the index with set_index, or drop them"
+                f"the columns {text} are not counts; drop them, or make them the index"
             )
         if not text:
             rows, symbols = data.to_numpy(np.float64, na_value=np.nan), data.columns.tolist()

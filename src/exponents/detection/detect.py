@@ -13,7 +13,7 @@ from ..model import FalseAlarm, check_false_alarm, outlier_count
 from ..rules import Fit, rule_for
 from .counting import as_counts
 from .gl_test import GLTest, vanishing_threshold
-from .p_value import dispersions, p_value
+from .p_value import among_uneven_rows, dispersions, p_value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,9 +144,9 @@ def detect(
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
     mu, pi = _known_law("mu", mu, counts, symbols), _known_law("pi", pi, counts, symbols)
     _refuse_impossible_rows(counts, mu, pi, T)
-    known = [[None, "pi"], ["mu", "both"]][mu is not None][pi is not None]
+    known = (None, "pi", "mu", "both")[2 * (mu is not None) + (pi is not None)]
     at_most = at_most and T > 1
-    test = GLTest(rule_for(known, T, at_most, np.ndim(mu) > 1), T, at_most, mu, pi)  # type: ignore[arg-type]
+    test = GLTest(rule_for(known, T, at_most, mu is not None and mu.ndim > 1), T, at_most, mu, pi)
     if false_alarm == "vanishing":
         test = replace(test, spread=vanishing_threshold(M, K, counts.sum() / M))
 
@@ -158,7 +158,9 @@ def detect(
     level = false_alarm if isinstance(false_alarm, Real) else 1.0
     p = p_value(counts, test, dispersion, level, rng)
     spread = dispersion or float(dispersions(counts[None], rows[None], pi)[0])
+    if dispersion is None:
+        p = max(p, among_uneven_rows(scores.singles[0], rows, spread, K, test))
     too_alike = false_alarm == "vanishing" and scores.best[0] - scores.low[0] <= test.spread
     outliers = [] if p > level or too_alike else sorted(rows.tolist())
     named = None if labels is None else [labels[row] for row in outliers]
-    return Detection(outliers, named, p, scores.singles, spread, bool(scores.exhaustive[0]))
+    return Detection(outliers, named, p, scores.singles[0], spread, bool(scores.exhaustive[0]))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..rules import EXACTLY_T, KNOWING, Rule
+from ..rules import EXACTLY_T, KNOWING, Fit, Rule
 
 if TYPE_CHECKING:
-    from .statistic import Scores
+    from .search import Scores
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -17,6 +17,11 @@ NO_ROWS = np.empty(0, np.int64)
 def vanishing_threshold(M: int, K: int, n: float) -> float:
     """n·λ_n of test (28): its best and worst sets must differ by more than this."""
     return 2 * (M - 1) * K * np.log1p(n)
+
+
+@np.errstate(divide="ignore")
+def _log(law: Floats | None) -> Floats:
+    return np.log(np.array(1.0 if law is None else law, order="C", ndmin=2))
 
 
 @dataclass(frozen=True)
@@ -43,17 +48,21 @@ class GLTest:
 
     def __call__(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> "Scores":
         """Score tables of shape (tables, M, K), which all have one grand total."""
-        from .statistic import K_LOG_K, Setting, score_tables  # Numba loads on first use
+        from . import search, statistic  # Numba loads on first use
 
-        with np.errstate(divide="ignore"):
-            log_mu, log_pi = (
-                np.log(np.array(1.0 if law is None else law, order="C", ndmin=2))
-                for law in (self.mu, self.pi)
-            )
+        tables = np.ascontiguousarray(tables, np.int64)
         total = float(tables[0].sum())
         rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(tables.shape[2] * self.T))
-        setting = Setting(
+        setting = statistic.Setting(
             int(self.rule.outliers), int(self.rule.typical), self.sizes[0], self.T,
-            log_mu, log_pi, rounding, float(self.spread), self.budget,
+            rounding, float(self.spread), self.budget,
         )  # fmt: skip
-        return score_tables(np.ascontiguousarray(tables, np.int64), setting, K_LOG_K, target, coin)
+        if self.rule.typical is Fit.POOLED:
+            wholes, own, singles = statistic.pooled_terms(tables)
+        else:
+            own = singles = statistic.gains(tables, setting, _log(self.mu), _log(self.pi))
+            wholes = np.zeros((len(tables), tables.shape[2]), np.int64)
+            setting = setting._replace(tolerance=rounding + 1e-15 * self.T * np.abs(own).max())
+        if self.T == 1:
+            return search.best_rows(singles, setting, target, coin)
+        return search.best_sets(tables, wholes, own, singles, setting, target, coin)

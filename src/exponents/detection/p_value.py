@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .gl_test import GLTest
 
-BUDGET = 2 * 10**7
+BUDGET = 5 * 10**6
 """The counts that may be drawn for one p-value."""
 
 _EXCEEDANCES = 30  # the draws stop once this many have matched the evidence
@@ -22,6 +22,10 @@ _CLEAR = 1e-6  # below this, the tail bound needs no draws
 
 def log_choose(n: int, k: int) -> float:
     return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+def _log_sets(M: int, test: GLTest) -> float:
+    return np.logaddexp.reduce([log_choose(M, size) for size in test.sizes])
 
 
 def dispersions(tables: Ints, named: Ints, pi: Floats | None) -> Floats:
@@ -49,9 +53,29 @@ def log_tail_bound(score: float, test: GLTest, M: int, K: int, longest: int) -> 
     shape = K * test.T
     if score <= shape:
         return 0.0
-    sets = np.logaddexp.reduce([log_choose(M, size) for size in test.sizes])
     lengths = test.T * (np.log(2 * np.pi * longest) / 2 + 1 / 6)
-    return min(0.0, sets + lengths + shape - score + shape * np.log(score / shape))
+    return min(0.0, _log_sets(M, test) + lengths + shape - score + shape * np.log(score / shape))
+
+
+def among_uneven_rows(scores: Floats, rows: Ints, dispersion: float, K: int, test: GLTest) -> float:
+    """A floor for the p-value, if the rows not named are plainly over-dispersed; otherwise 0.
+
+    Real rows then also differ in how much they vary, which one dispersion does not capture. So
+    the named rows' scores must stand out from the others' too: a t test, with the union bound,
+    on their cube roots, which are nearly normal for any gamma law.
+    """
+    others = len(scores) - len(rows)
+    freedom = (others - 1) * max(K - 1, 1)
+    if np.cbrt(dispersion) < 1 + 3 * np.sqrt(2 / (9 * freedom)):
+        return 0.0
+    from scipy.special import stdtr
+
+    roots = np.cbrt(scores - min(scores.min(), 0))
+    typical = np.delete(roots, rows)
+    error = typical.std(ddof=1) * np.sqrt(1 / len(rows) + 1 / others)
+    with np.errstate(all="ignore"):
+        log_tail = np.log(stdtr(others - 1, (typical.mean() - roots[rows].mean()) / error))
+    return float(np.exp(np.fmin(log_tail + _log_sets(len(scores), test), 0)))
 
 
 def _null_tables(counts: Ints, pi: Floats | None, size: int, rng: "np.random.Generator") -> Ints:
@@ -78,7 +102,7 @@ def p_value(
         return scores.best / (given or np.maximum(dispersions(tables, scores.named, test.pi), 1))
 
     observed = evidence(counts[None], dispersion)[0]
-    symbols = np.count_nonzero(counts.any(0) if test.pi is None else test.pi)
+    symbols = int(np.count_nonzero(counts.any(0) if test.pi is None else test.pi))
     if symbols == 1 and observed < 1:
         return 1.0
     bound = np.exp(log_tail_bound(observed, test, M, symbols, counts.sum(1).max()))

@@ -39,3 +39,8 @@ def legend_below(ax: Axes, **options: Any) -> None:
         loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.2, frameon=False,
         fontsize="small", handlelength=3, **options,
     )  # fmt: skip
+
+
+def plain_text(text: str) -> str:
+    """A user's label, with nothing in it taken for mathematics."""
+    return text.replace("$", r"\$")

@@ -15,8 +15,7 @@ from .study import MOST_SAMPLES, Study
 TOLERANCE = 0.01
 
 _DEPTH = 150  # −log of the largest probability that is fitted
-_STEPS = np.array([1, 1.5, 2.2, 3.3, 5, 8])
-_PRECISION = 0.15  # of each point: against n·E of 150 or more, that is ample
+_SPAN = 8  # the longest n over the shortest, at that depth
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +44,11 @@ class CrossCheck:
         )
 
 
+def _precision(log_value: float) -> float:
+    """Beside a logarithm in the hundreds or thousands, a rough probability is ample."""
+    return float(np.clip(-log_value / 4000, 0.2, 0.5))
+
+
 def _shortest(study: Study) -> int:
     """A length from which the exponent dominates, and wrong names outweigh misses."""
     exponent, model = study.exponent.value, study.model
@@ -52,7 +56,7 @@ def _shortest(study: Study) -> int:
         raise ValueError(f"the exponent is {exponent}, so there is no rate of decay to fit")
     n = max(_DEPTH * max(1, len(model.pi) / 5) / exponent, 100)
     while True:
-        if n * _STEPS[-1] * model.M > MOST_SAMPLES:
+        if n * _SPAN * model.M > MOST_SAMPLES:
             raise ValueError(
                 f"checking the exponent {exponent:.3g} needs more than {MOST_SAMPLES:.0e} "
                 "samples a trial; try laws that are further apart, or a smaller M"
@@ -82,9 +86,12 @@ def cross_check(
     predicted = float(study.exponent if predicted is None else predicted)
     if not 0 <= predicted < np.inf and 0 < study.exponent.value < np.inf:
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
-    n = np.rint(_shortest(study) * _STEPS).astype(np.int64)
+    shortest = _shortest(study)
+    # Deeper down a shorter span is as sharp, and the sampling is slower.
+    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * study.exponent.value)), 2, _SPAN)
+    n = np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
     with mapper_for(workers) as mapper:
-        runner = Runner(np.random.default_rng(rng), mapper, precision=lambda _: _PRECISION)
+        runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
         found = [study.worst(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")]
     points = gather(n, [(estimate, tuple(e.truth.tolist())) for estimate, e in found])
     if points.is_upper_limit.any():

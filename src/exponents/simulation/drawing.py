@@ -57,24 +57,23 @@ def _look_up(keep: Floats, alias: Ints, law_of: Ints, n: int, uniforms: Floats) 
     steps, M, trials = uniforms.shape
     tables = np.empty((trials, M, steps + 1), np.int64)
     for j in range(M):
-        tables[:, j, steps] = n
         for y in range(steps):
             keeps, aliases = keep[law_of[j], y], alias[law_of[j], y]
             for b in range(trials):
-                left = np.uint64(tables[b, j, steps])
-                u = uniforms[y, j, b] * (np.int64(left) + 1)
+                left = tables[b, j, y] if y else n
+                u = uniforms[y, j, b] * (left + 1)
                 k = np.int64(u)
-                other = np.int64(aliases[left, np.uint64(k)])
-                count = other + (u - k < keeps[left, np.uint64(k)]) * (k - other)
-                tables[b, j, y] = count
-                tables[b, j, steps] -= count
+                entry = np.uint64(left), np.uint64(k)  # unsigned indices skip a check
+                other = np.int64(aliases[entry])
+                count = other + (u - k < keeps[entry]) * (k - other)
+                tables[b, j, y], tables[b, j, y + 1] = count, left - count
     return tables
 
 
 def draw_tables(laws: Floats, law_of: Ints, n: int, trials: int, rng: np.random.Generator) -> Ints:
     """Tables of shape (trials, M, K), whose row j counts n samples from `laws[law_of[j]]`."""
     M, K = len(law_of), laws.shape[1]
-    if len(laws) * (K - 1) * (n + 1) ** 2 > _MOST_ENTRIES:
+    if not 0 < len(laws) * (K - 1) * (n + 1) ** 2 <= _MOST_ENTRIES:
         return rng.multinomial(n, laws[law_of], (trials, M))
     return _look_up(
         *_cached_tables(laws.tobytes(), K, n), law_of, n, rng.random((K - 1, M, trials))

@@ -1,6 +1,7 @@
 """The probability that a test errs at a finite length."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -17,12 +18,16 @@ from .study import Study
 Method = Literal["auto", "exact", "plain", "importance"]
 
 
-def probability_text(log_value: float) -> str:
-    """Three digits of exp(log_value), even where that underflows."""
-    if not -700 < log_value < 0 and np.isfinite(log_value) and log_value:
+def describe(log_value: float, relative_error: float, method: str) -> str:
+    """A probability in words, to three digits even where it underflows."""
+    value = f"{np.exp(log_value):.3g}"
+    if -np.inf < log_value < -700:
         power, digits = divmod(log_value / np.log(10), 1)
-        return f"{10**digits:.3g}e{power:.0f}"
-    return f"{np.exp(log_value):.3g}"
+        value = f"{10**digits:.3g}e{power:.0f}"
+    if relative_error == np.inf:
+        return f"below {value} (no error seen; 95% limit)"
+    sureness = f" ± {100 * relative_error:.2g}%" if relative_error else ""
+    return f"{value}{sureness} ({method})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,15 +74,9 @@ class ErrorProbability:
         return np.array(self.value, dtype=dtype)
 
     def _texts(self) -> list[str]:
-        texts = []
-        for log_value, error, method in np.broadcast(
-            self.log_value, self.relative_error, self.method
-        ):
-            value = probability_text(log_value)
-            sureness = f" ± {100 * error:.2g}%" if error else ""
-            limit = f"below {value} (no error seen; 95% limit)"
-            texts.append(limit if error == np.inf else f"{value}{sureness} ({method})")
-        return texts
+        return list(
+            map(describe, *map(np.ravel, (self.log_value, self.relative_error, self.method)))
+        )
 
     def __repr__(self) -> str:
         lines = [
@@ -92,7 +91,7 @@ class ErrorProbability:
         return "\n".join(lines if len(lines) <= 20 else [*lines[:10], "…", *lines[-9:]])
 
 
-def gather(n: NDArray[Any], found: list[tuple[Estimate, tuple[int, ...]]]) -> ErrorProbability:
+def gather(n: NDArray[Any], found: Sequence[tuple[Estimate, tuple[int, ...]]]) -> ErrorProbability:
     """Put the estimates at each n, with their hypotheses, into one result."""
     hypotheses = np.empty(len(found), object)
     for point, (_, truth) in enumerate(found):
@@ -101,7 +100,8 @@ def gather(n: NDArray[Any], found: list[tuple[Estimate, tuple[int, ...]]]) -> Er
         np.array([estimate[f] for estimate, _ in found]) for f in range(len(Estimate._fields))
     ]
     arrays = (array.reshape(n.shape) for array in (n, *fields, hypotheses))
-    return ErrorProbability(*(array if n.ndim else array.item() for array in arrays))
+    values: list[Shaped] = [array if n.ndim else array.item() for array in arrays]
+    return ErrorProbability(*values)
 
 
 def error_probability(

@@ -36,7 +36,7 @@ def log_tables(experiment: Experiment) -> float:
     """The log of the number of tables to visit, or infinity if the types are too many to list."""
     total = 0.0
     for law, rows in _classes(experiment):
-        free = np.count_nonzero(law) - 1
+        free = len(np.flatnonzero(law)) - 1
         log_types = log_choose(experiment.n + free, free)
         if log_types + np.log(len(law) / 2) > np.log(_MOST_TYPES) or len(rows) > 200:
             return np.inf

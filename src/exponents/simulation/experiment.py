@@ -118,5 +118,5 @@ class Experiment:
         """The chance of the mistake on each table."""
         credit, silent = self.outcome(tables, self.truth)
         if not len(self.truth):
-            return 1.0 - silent
-        return 1.0 * silent if self.mistake is Mistake.MISS else 1 - credit
+            return (~silent).astype(float)
+        return silent.astype(float) if self.mistake is Mistake.MISS else 1 - credit

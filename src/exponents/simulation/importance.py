@@ -27,7 +27,7 @@ _LEAST_WIDTH = 1.02
 
 @dataclass(frozen=True)
 class _Mixture:
-    """Each of the stratum's rows draws a law from a Dirichlet distribution, and the rest one law."""
+    """Each of the stratum's rows draws its law from a Dirichlet law, and the rest draw one."""
 
     stratum: Stratum
     alphas: Floats  # (components, rows + 1, K)
@@ -52,23 +52,25 @@ def _alpha(experiment: Experiment, stratum: Stratum, centre: Floats, widths: Flo
 
 def _ladder(experiment: Experiment, stratum: Stratum) -> Floats:
     sources, outliers = stratum.sources(experiment), len(experiment.truth)
-    named = slice(outliers, len(stratum.rows))
-    freedom = max(np.count_nonzero(sources[-1]) - 1, 1)
+    # The rows that can stray in any direction: the named ones or, if only μ is known, the outlier.
+    loose = slice(outliers) if experiment.model.known == "mu" and outliers else slice(outliers, -1)
+    freedom = np.maximum(np.count_nonzero(sources[loose], axis=1) - 1, 1)
 
-    def rung(centre: Floats, width_of_named: Floats | float, width: float) -> Floats:
-        widths = np.full(len(sources), width)
-        widths[named] = width_of_named
+    def rung(centre: Floats, loose_width: Floats | float, width: float) -> Floats:
+        widths = np.full(len(sources), width, float)
+        widths[loose] = loose_width
         return _alpha(experiment, stratum, centre, widths)
 
     rungs = [rung(sources, 1, 1)]
     for centre in stratum.centres:
-        rungs += [rung(centre, 1, 1), rung(centre, 2, 2), rung(centre, 4, 4)]
-        if len(stratum.rows) > outliers:
+        far = 4 + costs(experiment, stratum, centre).sum() / centre.size  # in case it is misplaced
+        rungs += [rung(centre, width, width) for width in (1, 2, 4, min(far, experiment.n))]
+        if len(freedom):
             M = experiment.model.M
             rungs += [rung(centre, M / 3 + 2, 1.3), rung(centre, 1.5 * M, 1.5)]
-            radius = costs(experiment, stratum, centre)[named] if outliers else experiment.threshold
+            radius = costs(experiment, stratum, centre)[loose] if outliers else experiment.threshold
             shell = centre.copy()
-            shell[named] = shell[-1] = sources[-1]
+            shell[loose], shell[-1] = sources[loose], sources[-1]
             width = 1 + 2 * np.asarray(radius) / freedom
             rungs += [rung(shell, width, 1.3), rung(shell, 1 + width / 3, 2)]
     return np.array(rungs)
@@ -77,7 +79,7 @@ def _ladder(experiment: Experiment, stratum: Stratum) -> Floats:
 def _draw(
     experiment: Experiment, mixture: _Mixture, trials: int, rng: np.random.Generator
 ) -> tuple[Floats, Ints, Floats]:
-    """For the trials that err: their log-weights, their counts, and each component's part in them."""
+    """The log-weights and counts of the trials that err, and each component's part in them."""
     stratum, alphas, n = mixture.stratum, mixture.alphas, experiment.n
     chosen = rng.choice(len(alphas), trials, p=mixture.shares / mixture.shares.sum())
     # A gamma variate of small shape, drawn in logs, cannot underflow.
@@ -146,7 +148,9 @@ def _adapt(
     log_needs, adapted = np.full(len(mixtures), -np.inf), list(mixtures)
     for s, size in enumerate(_allocate(mixtures, trials, rng)):
         stratum, alphas, shares = mixtures[s].stratum, mixtures[s].alphas, mixtures[s].shares
-        log_weights, counts, parts = _draw(experiment, mixtures[s], size, rng) if size else [[]] * 3
+        if not size:
+            continue
+        log_weights, counts, parts = _draw(experiment, mixtures[s], size, rng)
         if len(log_weights):
             log_needs[s] = (logsumexp(2 * log_weights) + np.log(shares.sum())) / 2
         if len(log_weights) >= 50:

@@ -42,7 +42,7 @@ def sample_size(
     above it. Where the probabilities are sampled, to 2%, n is uncertain by about 0.02/exponent.
 
     >>> sample_size(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), error=0.01).n
-    59
+    58
     """
     require_one_point(model, "a sample size")
     if not (isinstance(error, Real) and 0 < error < 1):

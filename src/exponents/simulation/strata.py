@@ -41,7 +41,7 @@ class Stratum:
     def chance(self, experiment: Experiment, tables: Ints) -> Floats:
         """The chance that each table gives an error of this stratum."""
         if self.rival is None:
-            return 1.0 * experiment.outcome(tables, experiment.truth)[1]
+            return experiment.outcome(tables, experiment.truth)[1].astype(float)
         if self.pair is None:
             return experiment.outcome(tables, self.rival)[0]
         # The pair is the least suspect outlier and the most suspect typical row.
@@ -75,8 +75,9 @@ def _centres(experiment: Experiment, missed: list[int], named: int) -> list[Floa
         centres += [tie] if tie.any(1).all() else []
     if experiment.test.rule.typical is Fit.POOLED:
         if model.unknown_number:
-            counts = (one + k for k in (size - t, t, named))
-            events = regrouping(mu[:1].T, pi[:, None], one + model.M, *counts, one)
+            events = regrouping(
+                mu[:1].T, pi[:, None], one + model.M, one + size - t, one + t, one + named, one
+            )
         else:
             cells = [Cell(Role.MISSED, 1, mu[i, :, None]) for i in missed]
             cells = cells if model.distinct else [cells[0]._replace(size=t)]

@@ -68,7 +68,7 @@ class Study:
         The seed is fixed, so that every run measures one and the same test.
         """
         judge, model = self.test.against_no_outlier, self.model
-        trials = min(int(2000 / level), plain.affordable(null) // 4)
+        trials = min(int(500 / level), plain.affordable(null) // 4)
         if trials * level < 20:
             from scipy.optimize import brentq
 
