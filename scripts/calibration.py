@@ -6,6 +6,7 @@ import numpy as np
 from timing import heading, row
 
 import exponents as ex
+from exponents import atypicality as at
 
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
@@ -28,7 +29,7 @@ CASES = [
 def coverage(case):
     name, model, n, truth = case
     if isinstance(truth, str):
-        trials = 2 * 10**10 // (model.M * len(model.pi)) if truth == "plain" else None
+        trials = 2 * 10**11 // (model.M * len(model.pi)) if truth == "plain" else None
         truth = ex.error_probability(model, n, method=truth, trials=trials, rng=1000).value
     runs = [ex.error_probability(model, n, method="importance", rng=seed) for seed in range(100)]
     covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)
@@ -51,6 +52,32 @@ NULLS = [
     ("1 to 3 outliers, K = 5, M = 9", 5, [40] * 9, {"T": 3, "at_most": True}),
 ]
 
+SERIES = 1000
+
+
+def cries_wolf(law):
+    """The share of typical series of 500 samples that show a stretch, at the default level."""
+    rng, shares = np.random.default_rng(0), []
+    gaussian = isinstance(law, at.Gaussian)
+    options = {"change": law.change} if gaussian else {}
+    fits = [
+        (500, lambda _: law),
+        (500, lambda _: law.fit(law.draw(50, rng), **options)),
+        (500, lambda x: law.fit(x, robust=True, **options)),
+        (50, lambda x: law.fit(x, robust=True, **options)),
+    ]
+    for n, fit in fits:
+        series = (law.draw(n, rng) for _ in range(SERIES))
+        shares.append(f"{np.mean([bool(at.scan(x, fit(x))) for x in series]):.3f}")
+    return f"{law.change}, d = {len(law.mean)}" if gaussian else f"{len(law.p)} symbols", *shares
+
+
+LAWS = [at.Categorical([0.5, 0.5]), at.Categorical(np.arange(1, 9) / 36)] + [
+    at.Gaussian(np.zeros(d), np.eye(d), change)
+    for change in ("mean", "covariance", "both")
+    for d in (1, 8)
+]
+
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         heading("Importance sampling", "n", "Truth", "Covered of 100 (target 88)", "Mean / truth")
@@ -58,4 +85,13 @@ if __name__ == "__main__":
             row(*cells)
         heading("No outlier, 4,000 tables", "Share with p ≤ 0.05", "Share with p ≤ 0.01")
         for cells in pool.map(false_alarms, NULLS):
+            row(*cells)
+        heading(
+            "Typical series with a stretch (limit 0.01)",
+            "Given",
+            "Fitted to 50",
+            "To itself",
+            "To itself, n = 50",
+        )
+        for cells in pool.map(cries_wolf, LAWS):
             row(*cells)

@@ -15,8 +15,9 @@ def test_the_committed_numbers_are_current(run, name):
     assert Path(f"{name}.png").read_bytes().startswith(b"\x89PNG")
     made, committed = pd.read_csv(f"{name}.csv"), pd.read_csv(FIGURES / f"{name}.csv")
     # Another NumPy may draw other samples from one seed, so those are held to their error bars.
-    for value, error in ("log_error", "relative_error"), ("fitted", "standard_error"):
-        if error in made:
+    for value in "log_error", "log_probability", "fitted":
+        if value in made:
+            error = "standard_error" if value == "fitted" else "relative_error"
             bars = np.hypot(made.pop(error), committed.pop(error))
             assert (abs(made.pop(value) - committed.pop(value)) <= 4 * bars + 1e-7).all()
     made, committed = (table.drop(columns="error", errors="ignore") for table in (made, committed))

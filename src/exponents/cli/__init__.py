@@ -9,6 +9,7 @@ import click
 from .compare import compare
 from .detect import detect
 from .figures import figures
+from .scan import scan
 from .simulate import check, sample_size
 
 
@@ -18,7 +19,7 @@ def cli() -> None:
     """Error exponents for universal outlier hypothesis testing."""
 
 
-for _command in compare, figures, check, sample_size, detect:
+for _command in compare, figures, check, sample_size, detect, scan:
     cli.add_command(_command)
 
 

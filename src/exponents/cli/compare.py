@@ -41,7 +41,7 @@ def _print_tables(table: Columns, gl: Exponent, unit: str) -> None:
 @click.option("--bits", is_flag=True, help="Give exponents in bits, not nats.")
 @options.as_json
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, and nothing else.")
-@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw the curves.")
+@options.plot
 def compare(
     n: list[int] | None,
     seed: int,
@@ -68,11 +68,8 @@ def compare(
         table = comparison.stack([table] * len(n)) | comparison.error_columns(errors)
     if plot:
         from ..plots.against_m import draw_comparison
-        from ..plots.style import new_figure
 
-        figure = new_figure()
-        draw_comparison(figure.subplots(), table, bits)
-        output.save_figure(figure, plot)
+        output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits))
     unit = "bits" if bits else "nats"
     if as_json:
         mu, pi = setting["mu"] or [None], setting["pi"]

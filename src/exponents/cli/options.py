@@ -1,6 +1,7 @@
 """The options that describe a model, which several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +17,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, and 
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="The random seed [0].")
 workers = click.option(
     "--workers", type=int, default=-1, metavar="N", help="Threads for simulations [every core]."
+)
+plot = click.option(
+    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw it, as PNG, PDF or SVG."
 )
 label = click.option("--label", metavar="NAME", help="The column that names the rows.")
 columns = click.option(

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ import click
 from ..comparison import Columns
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -52,6 +53,14 @@ def csv_text(table: Columns) -> str:
     writer.writerow(table)
     writer.writerows([_cell(value, 10, "") for value in row.values()] for row in records(table))
     return text.getvalue()
+
+
+def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) -> None:
+    from ..plots.style import new_figure
+
+    figure = new_figure(width)
+    draw(figure.subplots())
+    save_figure(figure, path)
 
 
 def print_table(table: Columns) -> None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -192,12 +193,11 @@ def _places(path: str, names: list[str], wanted: Sequence[str]) -> list[int]:
     return [names.index(name) for name in wanted]
 
 
-def parse_table(
-    path: str, text: str, label: str | None = None, columns: Sequence[str] | None = None
-) -> Table:
-    """Read the named `columns`, or else every column of numbers that is not a label."""
-    delimiter = find_delimiter(text) or ";"
-    header, width, start = _layout(path, text, delimiter)
+def _cells(
+    path: str, text: str, delimiter: str, layout: tuple[list[str], int, int], label: str | None
+) -> tuple[pd.DataFrame, list[str], str]:
+    """The rows that are not empty, indexed by line; the columns' names; and the decimal mark."""
+    header, width, start = layout
     names = [header[c] if c < len(header) and header[c] else str(c) for c in range(width)]
     body = text.split("\n", start)[-1]
     decimal = _decimal_mark(path, body, delimiter)
@@ -216,7 +216,17 @@ def parse_table(
         raise ValueError(f"{path}, line {start + 1} has more than the {width} cells of the others")
     frame.index += start + 1
     frame = frame.dropna(how="all")
+    return frame, names, decimal
 
+
+def parse_table(
+    path: str, text: str, label: str | None = None, columns: Sequence[str] | None = None
+) -> Table:
+    """Read the named `columns`, or else every column of numbers that is not a label."""
+    delimiter = find_delimiter(text) or ";"
+    header, width, _ = layout = _layout(path, text, delimiter)
+    frame, names, decimal = _cells(path, text, delimiter, layout, label)
+    chosen = _places(path, names, [label] if label else [])
     filled = [c for c in range(width) if frame[c].notna().any()]
     text_columns = [c for c in filled if _is_text(frame[c])]
     used = _places(path, names, columns or [])
@@ -238,6 +248,65 @@ def parse_table(
         label_column=None if key is None else names[key],
         unused=[names[c] for c in filled if c not in used and c != key],
     )
+
+
+class Symbols(NamedTuple):
+    """A series of symbols, the labels of its samples, and a sentence on how it was read."""
+
+    values: str | list[str]
+    labels: list[str] | None
+    summary: str
+
+
+def parse_symbols(
+    path: str, text: str, label: str | None, columns: Sequence[str] | None, insist: bool
+) -> Symbols | None:
+    """Read a column of symbols, a symbol a line, or a text. Give None if the file holds numbers.
+
+    With `insist`, numbers are symbols too.
+    """
+    head = [line.strip() for line in text.split("\n", _HEAD)[:_HEAD] if line.strip(" \t,;|")]
+    if not head:
+        raise ValueError(f"{path} is empty")
+    delimiter = find_delimiter(text)
+    if delimiter:
+        layout = _layout(path, text, delimiter)
+    else:  # a table with no numbers has equally many cells in every line, and a header
+        widths = {d: {len(_split(line, d)) for line in head} for d in "\t;,"}
+        delimiter = next((d for d, w in widths.items() if len(w) == 1 < min(w) < len(head)), None)
+        layout = _split(head[0], delimiter or ";"), len(_split(head[0], delimiter or ";")), 1
+    if delimiter is None:
+        short = 2 * sum(_is_number(line) and len(line) < 25 for line in head) > len(head)
+        if short and not insist:
+            return None
+        lines = [line.strip() for line in text.split("\n") if line.strip()]
+        if not short and 2 * len(set(lines)) > len(lines):
+            characters = text.replace("\n", "")
+            return Symbols(
+                characters, None, f"{len(characters):,} characters, without the line ends"
+            )
+        named = not _is_number(lines[0]) and lines.count(lines[0]) == 1
+        return Symbols(
+            lines[named:], None, f"{len(lines) - named:,} symbols" + f" under {lines[0]!r}" * named
+        )
+
+    frame, names, _ = _cells(path, text, delimiter, layout, label)
+    filled = [c for c in range(len(names)) if frame[c].notna().any()]
+    *_, last = used = _places(path, names, columns or []) or filled[1:] or filled
+    if not insist and not all(_is_text(frame[c]) for c in used):
+        return None
+    if len(used) > 1:
+        raise ValueError(
+            f"{path}: choose one column of symbols with --columns, from {', '.join(names):.200}"
+        )
+    if frame[last].isna().any():
+        raise ValueError(
+            f"{path}, line {frame[last].isna().idxmax()}, column {names[last]!r} is empty"
+        )
+    (key,) = _places(path, names, [label]) if label else filled[:1]
+    labels = None if key == last else frame[key].fillna("").astype(str).tolist()
+    values = frame[last].astype(str).str.strip().tolist()
+    return Symbols(values, labels, f"{len(values):,} symbols from the column {names[last]}")
 
 
 def read_table(path: str) -> Table:

@@ -48,6 +48,13 @@ def wholes(text: str) -> list[int]:
     return values
 
 
+def rows(text: str) -> slice:
+    """`0:500` leaves out its end, as in Python; `0..499` includes it."""
+    if not (found := re.fullmatch(r"(\d*)(:|\.\.|-)(\d+)", text.strip())):
+        raise ValueError(f"{text!r} is not a range of samples; write it like 0:500")
+    return slice(int(found[1] or 0), int(found[3]) + (found[2] != ":"))
+
+
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 

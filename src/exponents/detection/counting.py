@@ -41,7 +41,7 @@ def _rows_and_labels(data: Any) -> tuple[Any, list[Any] | None]:
     return data if isinstance(data, np.ndarray) else list(data), None
 
 
-def _is_gap(symbol: Hashable) -> bool:
+def is_gap(symbol: Hashable) -> bool:
     return symbol is None or repr(symbol) in ("nan", "<NA>", "NaT")
 
 
@@ -72,7 +72,7 @@ def count_symbols(sequences: Any) -> Counts:
     tallies = [_tally(row) for row in rows]
     seen = dict.fromkeys(symbol for tally in tallies for symbol in tally)
     symbols: list[Any] = [
-        s for s in seen if not _is_gap(s.item() if isinstance(s, np.generic) else s)
+        s for s in seen if not is_gap(s.item() if isinstance(s, np.generic) else s)
     ]
     with suppress(TypeError):  # symbols that have no order stay as they came
         symbols = sorted(symbols)

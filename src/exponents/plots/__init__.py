@@ -2,5 +2,6 @@
 
 from .against_m import plot_against_m
 from .against_n import plot_error_probability
+from .series import plot_scan
 
-__all__ = ["plot_against_m", "plot_error_probability"]
+__all__ = ["plot_against_m", "plot_error_probability", "plot_scan"]

@@ -33,10 +33,10 @@ def axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def legend_below(ax: Axes, **options: Any) -> None:
+def legend_below(ax: Axes, borderaxespad: float = 4.2, **options: Any) -> None:
     """A legend under the axes, where it cannot hide a curve."""
     ax.legend(
-        loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.2, frameon=False,
+        loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=borderaxespad, frameon=False,
         fontsize="small", handlelength=3, **options,
     )  # fmt: skip
 

@@ -44,7 +44,7 @@ def log_tables(experiment: Experiment) -> float:
     return total
 
 
-def _types(law: Floats, n: int) -> tuple[Ints, Floats]:
+def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
     """Every count vector that can occur, and its log-probability, the likeliest first."""
     support = np.flatnonzero(law)
     cuts = np.array(
@@ -63,7 +63,7 @@ def _tables(experiment: Experiment, log_neglected: float) -> Iterator[tuple[Ints
     """Batches of tables, with the log-probability of each and of its rearrangements."""
     levels = []  # a row, its place in its class, and the types of the class
     for law, rows in _classes(experiment):
-        types = _types(law, experiment.n)
+        types = every_type(law, experiment.n)
         levels += [(row, place, *types) for place, row in enumerate(rows)]
     floor = log_neglected - sum(np.log(len(logs)) for *_, logs in levels)
     likeliest = np.cumsum([0] + [logs[0] for *_, logs in levels[:0:-1]])[::-1]

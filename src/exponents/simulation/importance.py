@@ -63,7 +63,9 @@ def _ladder(experiment: Experiment, stratum: Stratum) -> Floats:
 
     rungs = [rung(sources, 1, 1)]
     for centre in stratum.centres:
-        far = 4 + costs(experiment, stratum, centre).sum() / centre.size  # in case it is misplaced
+        far = (
+            4 + costs(experiment, stratum, centre).sum() * 4 / centre.size
+        )  # in case it is misplaced
         rungs += [rung(centre, width, width) for width in (1, 2, 4, min(far, experiment.n))]
         if len(freedom):
             M = experiment.model.M
@@ -153,7 +155,7 @@ def _adapt(
         log_weights, counts, parts = _draw(experiment, mixtures[s], size, rng)
         if len(log_weights):
             log_needs[s] = (logsumexp(2 * log_weights) + np.log(shares.sum())) / 2
-        if len(log_weights) >= 50:
+        if len(log_weights) >= 30:
             shares = (
                 0.6 * softmax(log_weights) @ parts
                 + 0.25 * shares / shares.sum()

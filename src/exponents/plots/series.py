@@ -1,0 +1,66 @@
+"""A series, with its atypical stretches shaded."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ..atypicality import Segment
+from .style import COLOURS, axes, legend_below, plain_text
+
+_MOST_POINTS = 20_000
+_MOST_LANES = 12
+
+
+def _thin(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The extremes of short runs, which look the same as all the points."""
+    if len(y) <= _MOST_POINTS:
+        return np.arange(len(y)), y
+    starts = np.arange(0, len(y), 2 * len(y) // _MOST_POINTS)
+    extremes = np.column_stack([np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)])
+    return np.repeat(starts, 2), extremes.ravel()
+
+
+def plot_scan(
+    x: Any,
+    segments: Sequence[Segment],
+    *,
+    labels: Sequence[Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Several columns get a lane each, with its own scale. `labels`, such as dates, mark the axis.
+
+    >>> ax = plot_scan([0.1, -0.3, 9.0, 8.5, 0.2], [Segment(2, 4, 100.0)])
+    """
+    ax, values = axes(ax), np.asarray(list(x) if isinstance(x, str) else x)
+    values = values.reshape(len(values), -1)[:, :_MOST_LANES]
+    names = [plain_text(str(name)) for name in getattr(x, "columns", [])][:_MOST_LANES]
+    line: dict[str, Any] = {"color": COLOURS[0], "linewidth": 0.7}
+    if values.dtype.kind not in "biuf":
+        symbols, codes = np.unique(values[:, 0].astype(str), return_inverse=True)
+        step = len(codes) // _MOST_POINTS + 1
+        ax.plot(np.arange(0, len(codes), step), codes[::step], "|", color=COLOURS[0], markersize=4)
+        ticks = range(0, len(symbols), len(symbols) // 30 + 1)
+        ax.set_yticks(ticks, [plain_text(symbols[y]) for y in ticks], fontsize="small")
+        ax.set_ylabel("Symbol")
+    elif values.shape[1] == 1:
+        ax.plot(*_thin(values[:, 0]), **line)
+        ax.set_ylabel(names[0] if names else "Value")
+    else:
+        for lane, y in enumerate(values.T):
+            ax.plot(*_thin((y - (y.max() + y.min()) / 2) / (np.ptp(y) or 1) - lane), **line)
+        ax.set_yticks(-np.arange(len(values.T)), names or list(map(str, range(len(values.T)))))
+        ax.set_ylabel("Column, each on its own scale")
+    ax.broken_barh(
+        [(start - 0.5, stop - start) for start, stop, _ in segments], (0, 1), color=COLOURS[4],
+        alpha=0.35, linewidth=0.8, transform=ax.get_xaxis_transform(), label="atypical stretch",
+    )  # fmt: skip
+    ax.set(xlim=(-0.5, len(values) - 0.5), xlabel="Sample")
+    if labels is not None:
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        marks = [int(t) for t in ax.get_xticks() if 0 <= t < len(values)]
+        ax.set_xticks(marks, [f"{t}\n{plain_text(str(labels[t]))}" for t in marks])
+    legend_below(ax, borderaxespad=5.2)
+    return ax
