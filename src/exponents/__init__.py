@@ -4,6 +4,7 @@ The theorems are numbered as in Li, Nitinawarat and Veeravalli, "Universal Outli
 Testing", IEEE Transactions on Information Theory 60(7), 2014.
 """
 
+from .classical import TradeOff, hoeffding, hoeffding_log_errors, sanov, sanov_log_probability
 from .detection import Detection, count_symbols, detect
 from .divergences import bhattacharyya, chernoff, kl
 from .exponent import Exponent, UncertifiedWarning
@@ -29,6 +30,7 @@ __all__ = [
     "Model",
     "NoAnswerError",
     "SampleSize",
+    "TradeOff",
     "UncertifiedWarning",
     "bhattacharyya",
     "chernoff",
@@ -38,7 +40,11 @@ __all__ = [
     "error_probability",
     "gl_exponent",
     "gl_lower_bound",
+    "hoeffding",
+    "hoeffding_log_errors",
     "kl",
     "optimal_exponent",
     "sample_size",
+    "sanov",
+    "sanov_log_probability",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .events import Events
 
-_ORDER = ("kept", "missed", "named", "rest", "estimate")
+_ORDER = ("kept", "missed", "named", "rest", "estimate", "sample")
 _MOST_LINES = 12
 
 
@@ -39,7 +39,7 @@ class Minimiser:
         Each row's role. "missed": outliers that the test passes over. "named": typical sequences
         that it names. "kept": outliers that it names rightly, if they have to stray for the
         error to occur. "rest": the other typical sequences. "estimate": in a lower bound, the
-        test's estimate of π.
+        test's estimate of π. "sample": the one sample of a classical result.
     sizes
         The number of sequences in each row: the batch's shape, then rows. In a batch, a row that
         a point does not need has size 0.
@@ -93,8 +93,8 @@ class Minimiser:
 
     def _sentence(self, row: int) -> str:
         label, size, sequence = self.labels[row], int(self.sizes[row]), int(self.sequences[row])
-        if label == "estimate":
-            return "the estimate of pi is"
+        if label in ("estimate", "sample"):
+            return "the estimate of pi is" if label == "estimate" else "the sample's type is"
         noun = "outlier" if label in ("kept", "missed") else "typical sequence"
         subject = f"{noun} {sequence}" if sequence >= 0 else f"{size:,} {noun}{'s' * (size > 1)}"
         fate = {

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Bools, Floats, Ints
 from ..detection.counting import is_gap
-from ..detection.p_value import log_choose
 from ..entropy import divergence
 from ..laws import as_law, in_order, symbols_of
-from ..simulation.exact import every_type
+from ..method_of_types import every_type, log_types
 from .law import (
     FITS,
     TIE,
@@ -27,7 +26,6 @@ from .law import (
 from .robust import without_its_stretches
 
 MOST_SYMBOLS = 5000
-_MOST_TYPES = 10**6
 _TRIALS = 200_000
 
 
@@ -108,8 +106,11 @@ class Categorical(Law):
             counts = np.bincount(codes[rows], minlength=len(alphabet))
             return cls._smoothed(counts.astype(float), list(range(len(alphabet))))
 
-        everything = np.ones(len(codes), bool)
-        law = without_its_stretches(codes, fit_to, everything) if robust else fit_to(everything)
+        law = (
+            without_its_stretches(codes, fit_to, np.zeros(len(codes)))
+            if robust
+            else fit_to(slice(None))
+        )
         return cls(law.p, alphabet, samples=law.samples)
 
     def __repr__(self) -> str:
@@ -170,7 +171,7 @@ class Categorical(Law):
         p, level = self.p[self.p > 0], level + TIE
         if length * -np.log(p.min()) <= level:
             return Tail(0.0, 0.0)
-        if log_choose(length + len(p) - 1, length) < np.log(_MOST_TYPES):
+        if log_types(p, length) < np.inf:
             counts, logs = every_type(p, length)
             return Tail(np.exp(logs[length * divergence(counts / length, p, 1) > level]).sum(), 0.0)
         from scipy.special import gammaln, logsumexp
@@ -184,7 +185,9 @@ class Categorical(Law):
             (gammaln(counts + a) - gammaln(a)).sum(1) + gammaln(a.sum()) - gammaln(a.sum() + length)
             for a in alphas
         ]
-        return weighted_tail(np.log(p) @ counts.T - logsumexp(proposals, 0, b=1 / 4), 4 * trials)
+        return weighted_tail(
+            np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4), 4 * trials
+        )
 
     @np.errstate(divide="ignore")
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Bools, Floats, Ints
 from .law import Code, Encoded, Law, Tail, TailBound
-from .robust import gaussian_inliers, without_its_stretches
+from .robust import remoteness, without_its_stretches
 
 Change = Literal["mean", "covariance", "both"]
 
@@ -122,16 +122,16 @@ class Gaussian(Law):
             origin = x[rows][0]
             kept = x[rows] - origin
             cov = np.atleast_2d(np.cov(kept.T))
-            return cls(
-                origin + kept.mean(0), cov, change, span=span, samples=len(kept), names=names
-            )
+            # A robust fit chose its own samples, so it counts for a little less than a plain one.
+            worth = max(round(0.9 * len(kept)), len(cov) + 2) if robust else len(kept)
+            return cls(origin + kept.mean(0), cov, change, span=span, samples=worth, names=names)
 
         if not robust or not np.ptp(x, axis=0).all():
             return fit_to(slice(None))
-        return without_its_stretches(x, fit_to, gaussian_inliers(x))
+        return without_its_stretches(x, fit_to, remoteness(x))
 
     def __repr__(self) -> str:
-        fitted = f", fitted to {self.samples:,} samples" if self.samples < np.inf else ""
+        fitted = f", as sure as a fit to {self.samples:,} samples" if self.samples < np.inf else ""
         spread = np.sqrt(np.diag(self.cov))
         mean, sd = (
             ", ".join(f"{v:.4g}" for v in a[:4]) + ", …" * (len(a) > 4) for a in (self.mean, spread)

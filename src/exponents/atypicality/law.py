@@ -47,7 +47,8 @@ class Tail(NamedTuple):
 
 def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
     """Both have shape (fits, lengths, tilts)."""
-    return lambda levels: np.minimum((log_mgf - theta * levels[:, None]).min(-1), 0)
+    theta, log_mgf = (np.moveaxis(a, -1, 0).copy() for a in np.broadcast_arrays(theta, log_mgf))
+    return lambda levels: np.minimum((log_mgf - theta * levels).min(0), 0)
 
 
 def weighted_tail(log_weights: Floats, trials: int) -> Tail:

@@ -13,7 +13,7 @@ from .scanning import scan
 Fitted = TypeVar("Fitted", bound=Law)
 
 _SEARCHED = 5000  # the samples on which the tightest half is looked for
-_CUT = 5e-4  # the share of Gaussian samples that is taken for outliers
+_GROWTH, _KEPT = 0.995, 0.9998  # the shares of Gaussian samples that are let in, and kept at last
 
 
 def _distances(x: Floats, subset: Floats) -> tuple[Floats, float]:
@@ -51,8 +51,8 @@ def _shrinkage(share: float, d: int) -> float:
     return float(chdtr(d + 2, chdtri(d, 1 - share))) / share
 
 
-def gaussian_inliers(x: Floats) -> Bools:
-    """The samples that are not far from the tightest half of the series."""
+def remoteness(x: Floats) -> Floats:
+    """Each sample's squared distance from the bulk of the series; above 1 for an outlier."""
     from scipy.special import fdtri
 
     n, d = x.shape
@@ -64,33 +64,38 @@ def gaussian_inliers(x: Floats) -> Bools:
         if n <= _SEARCHED
         else x[np.sort(np.random.default_rng(0).choice(n, _SEARCHED, replace=False))]
     )
-    subset = _tightest_half(searched)
-    shrinkage = _shrinkage(len(subset) / len(searched), d)
-    for points in [searched] * 4 + [x]:
+
+    def relative(points: Floats, subset: Floats, share: float) -> Floats:
+        """It is 1 on the ellipsoid that would hold this share of new samples."""
         m = len(subset)
-        limit = d * (m * m - 1) / (m * (m - d)) * fdtri(d, m - d, 1 - _CUT) / shrinkage
-        inliers = _distances(points, subset)[0] <= limit
-        subset, shrinkage = points[inliers], _shrinkage(1 - _CUT, d)
-    return inliers
+        limit = d * (m * m - 1) / (m * (m - d)) * fdtri(d, m - d, share)
+        return _distances(points, subset)[0] * _shrinkage(_GROWTH, d) / limit
+
+    # Growing the half in small steps stops at a gap; one jump could span it and merge two levels.
+    subset = _tightest_half(searched)
+    for _ in range(20):
+        size, subset = len(subset), searched[relative(searched, subset, _GROWTH) <= 1]
+        if len(subset) <= size:
+            break
+    return relative(x, subset, _KEPT)
 
 
 def without_its_stretches(
-    series: NDArray[Any], fit: Callable[[Bools], Fitted], usable: Bools
+    series: NDArray[Any], fit: Callable[[Bools], Fitted], remote: Floats
 ) -> Fitted:
-    """Fit, scan, and fit again without the stretches that save most a sample, up to half of all.
+    """Fit to the inliers, scan, and fit again to what the scan leaves as typical.
 
-    That removes changes that are too mild for any one sample to look wrong.
+    That removes changes too mild for any one sample to look wrong, and lets the tails of the
+    typical data back in. The stretches that save most a sample go first, up to half of the series.
     """
-    law, keep = fit(usable), usable
+    keep = inliers = remote <= 1
+    law = fit(keep)
     for _ in range(3 if len(series) >= law.default_min_length else 0):
-        found = sorted(scan(series, law), key=lambda s: s.bits / (s.start - s.stop))
-        trimmed, room = usable.copy(), usable.sum() - len(series) // 2
-        for start, stop, _ in found:
-            room -= usable[start:stop].sum()
-            if room < 0:
-                break
-            trimmed[start:stop] = False
-        if (trimmed != keep).mean() < 0.01:
+        typical, room = remote <= 4, inliers.sum() - len(series) // 2
+        for start, stop, _ in sorted(scan(series, law), key=lambda s: s.bits / (s.start - s.stop)):
+            room -= inliers[start:stop].sum()
+            typical[start:stop] = inliers[start:stop] & (room < 0)
+        if (typical != keep).mean() < 0.002:
             break
-        law, keep = fit(trimmed), trimmed
+        law, keep = fit(typical), typical
     return law

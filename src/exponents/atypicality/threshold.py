@@ -9,6 +9,7 @@ from ..arrays import Floats, Ints
 from ..model import whole_numbers
 from .law import FITS, Law
 
+_MARGIN = 0.7  # of the level: the errors of fit are a sample, and the union bound can be tight
 _RESOLVED = 10 / FITS  # the least level that the drawn errors of fit can resolve
 
 
@@ -60,8 +61,7 @@ def default_tau(
         union = sum_over_lengths(
             lengths, (n - lengths + 1) * np.exp(bound(law.price(lengths, tau)))
         )
-        margin = 0.7 if samples < np.inf else 1  # for the sampling of the errors
-        return np.minimum(union * level / false_alarm, 1).mean() > margin * level
+        return np.minimum(union * level / false_alarm, 1).mean() > _MARGIN * level
 
     low, high = 0.0, 32.0
     while too_low(high):

@@ -8,6 +8,7 @@ import click
 
 from .compare import compare
 from .detect import detect
+from .explore import explore
 from .figures import figures
 from .scan import scan
 from .simulate import check, sample_size
@@ -19,7 +20,7 @@ def cli() -> None:
     """Error exponents for universal outlier hypothesis testing."""
 
 
-for _command in compare, figures, check, sample_size, detect, scan:
+for _command in compare, figures, check, sample_size, detect, scan, explore:
     cli.add_command(_command)
 
 

@@ -140,7 +140,7 @@ def scan(
     click.echo(
         f"Atypical stretches: {len(segments):,}, with {share:.1%} of the samples", err=as_json
     )
-    if share > 0.5:
+    if share > 0.6:
         click.echo(
             "warning: most of the series is flagged, so the typical law does not fit it", err=True
         )

@@ -6,11 +6,11 @@ otherwise by dealing the pooled samples out again, which is exact whatever π is
 """
 
 from dataclasses import replace
-from math import lgamma
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..method_of_types import log_choose
 from .gl_test import GLTest
 
 BUDGET = 5 * 10**6
@@ -18,10 +18,6 @@ BUDGET = 5 * 10**6
 
 _EXCEEDANCES = 30  # the draws stop once this many have matched the evidence
 _CLEAR = 1e-6  # below this, the tail bound needs no draws
-
-
-def log_choose(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
 
 def _log_sets(M: int, test: GLTest) -> float:

@@ -1,6 +1,12 @@
 """The figures that `exponents figures` makes. Each is a table of numbers and a way to draw it."""
 
-from . import atypical, exponent_curves, simulations
+from . import atypical, exponent_curves, geometry, lessons, simulations
 from .entry import Entry
 
-GALLERY: dict[str, Entry] = {**exponent_curves.ENTRIES, **simulations.ENTRIES, **atypical.ENTRIES}
+GALLERY: dict[str, Entry] = {
+    **exponent_curves.ENTRIES,
+    **simulations.ENTRIES,
+    **geometry.ENTRIES,
+    **lessons.ENTRIES,
+    **atypical.ENTRIES,
+}

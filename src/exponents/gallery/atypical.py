@@ -52,7 +52,7 @@ def draw_stretch_probability(table: Columns, figure: Figure) -> None:
         ax.loglog(rows["length"], rows["theory"], "--", color=style["color"], label=text)
         ax.set_xlabel("Length of the stretch, $l$ (samples)")
         legend_below(ax)
-    left.set_ylabel(f"Chance of being atypical, $P_A(l)$, at τ = {_TAU} bit")
+    left.set_ylabel(f"Probability $P_A(l)$ at τ = {_TAU} bit")
 
 
 def sample_probability() -> Columns:

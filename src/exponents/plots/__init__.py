@@ -2,6 +2,15 @@
 
 from .against_m import plot_against_m
 from .against_n import plot_error_probability
+from .binary import plot_decision_regions, plot_ratio_map
 from .series import plot_scan
+from .simplex import plot_simplex
 
-__all__ = ["plot_against_m", "plot_error_probability", "plot_scan"]
+__all__ = [
+    "plot_against_m",
+    "plot_decision_regions",
+    "plot_error_probability",
+    "plot_ratio_map",
+    "plot_scan",
+    "plot_simplex",
+]

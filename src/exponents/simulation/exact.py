@@ -5,19 +5,16 @@ whose total probability is below 1e-12 of the answer are skipped.
 """
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
-from math import lgamma
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..detection.p_value import log_choose
+from ..method_of_types import every_type, log_choose, log_types
 from ..progress import with_progress
 from .experiment import Estimate, Experiment
 from .running import Sums
 
 MOST_TABLES = 2e9
-_MOST_TYPES = 2e6
 _BATCH = 2**15
 
 
@@ -36,27 +33,11 @@ def log_tables(experiment: Experiment) -> float:
     """The log of the number of tables to visit, or infinity if the types are too many to list."""
     total = 0.0
     for law, rows in _classes(experiment):
-        free = len(np.flatnonzero(law)) - 1
-        log_types = log_choose(experiment.n + free, free)
-        if log_types + np.log(len(law) / 2) > np.log(_MOST_TYPES) or len(rows) > 200:
+        if log_types(law, experiment.n) == np.inf or len(rows) > 200:
             return np.inf
-        total += log_choose(round(np.exp(log_types)) + len(rows) - 1, len(rows))
+        types = round(np.exp(log_types(law, experiment.n)))
+        total += log_choose(types + len(rows) - 1, len(rows))
     return total
-
-
-def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
-    """Every count vector that can occur, and its log-probability, the likeliest first."""
-    support = np.flatnonzero(law)
-    cuts = np.array(
-        [(0, *c, n) for c in combinations_with_replacement(range(n + 1), len(support) - 1)]
-    )
-    seen = np.diff(cuts)
-    log_factorial = np.array([lgamma(k + 1) for k in range(n + 1)])
-    logs = log_factorial[n] - log_factorial[seen].sum(1) + seen @ np.log(law[support])
-    counts = np.zeros((len(seen), len(law)), np.int64)
-    counts[:, support] = seen
-    order = np.argsort(-logs)
-    return counts[order], logs[order]
 
 
 def _tables(experiment: Experiment, log_neglected: float) -> Iterator[tuple[Ints, Floats]]:

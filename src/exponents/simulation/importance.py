@@ -75,6 +75,7 @@ def _ladder(experiment: Experiment, stratum: Stratum) -> Floats:
             shell[loose], shell[-1] = sources[loose], sources[-1]
             width = 1 + 2 * np.asarray(radius) / freedom
             rungs += [rung(shell, width, 1.3), rung(shell, 1 + width / 3, 2)]
+            rungs.append(rung(shell, width, 2 + width.max() / M))  # the rest leans the other way
     return np.array(rungs)
 
 

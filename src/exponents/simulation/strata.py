@@ -12,9 +12,9 @@ from itertools import combinations, product
 import numpy as np
 
 from ..arrays import TINY, Floats, Ints
-from ..detection.p_value import log_choose
 from ..entropy import divergence, midpoint
 from ..events import Cell, Events, Role, regrouping, swap
+from ..method_of_types import log_choose
 from ..rules import Fit
 from ..solvers.least import solve_quickly, solve_surely
 from ..solvers.ledger import Ledger

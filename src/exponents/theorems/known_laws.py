@@ -63,7 +63,7 @@ def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     pairs = [sorted(_closest_pair(mu[..., b], pi[:, b])) for b in points]
     i, j = np.array(pairs, np.int64).reshape(-1, 2).T
     mu_i = mu[i, :, points].T
-    lower, upper, tilted = _confusion(mu_i, mu[j, :, points].T, pi)
+    lower, upper, tilted, _ = _confusion(mu_i, mu[j, :, points].T, pi)
     cells = [
         Cell(Role.MISSED, 1, mu_i, i),
         Cell(Role.NAMED, 1, pi, j),
@@ -75,7 +75,7 @@ def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
 
 def chernoff_limit(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """C(μ, π): with an unknown number of outliers, two hypotheses can differ in one sequence."""
-    lower, upper, tilted = chernoff_of_products(mu, pi[None])
+    lower, upper, tilted, _ = chernoff_of_products(mu, pi[None])
     one = np.ones_like(M)
     events = regrouping(mu[0], pi, M, one, 0 * one, one, np.arange(len(M)))
     return Answer.convex_program(lower, upper, events, np.array([mu[0], tilted[0], pi]))

@@ -1,0 +1,24 @@
+"""`exponents explore`."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="The port [a free one].")
+@click.option("--no-browser", is_flag=True, help="Print the address, and open nothing.")
+def explore(port: int | None, no_browser: bool) -> None:
+    """Move sliders, and watch the exponents follow.
+
+    The app listens on this machine only. Ctrl-C stops it.
+    """
+    if find_spec("marimo") is None:
+        raise ValueError('the explorer needs marimo; in the clone, run: pip install ".[explore]"')
+    app = Path(__file__).parent.parent / "explorer" / "app.py"
+    command = [sys.executable, "-m", "marimo", "--yes", "run", str(app), "--host", "127.0.0.1"]
+    command += ["--port", str(port)] * (port is not None) + ["--headless"] * no_browser
+    os.execve(sys.executable, command, os.environ | {"MARIMO_SKIP_UPDATE_CHECK": "1"})

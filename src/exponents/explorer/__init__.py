@@ -1,0 +1,1 @@
+"""The app of `exponents explore`. It shows the library's results, and computes none itself."""

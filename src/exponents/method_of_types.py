@@ -1,0 +1,41 @@
+"""Every type of a given length, with its probability."""
+
+from itertools import combinations_with_replacement
+from math import lgamma
+
+import numpy as np
+
+from .arrays import Floats, Ints
+
+MOST_COUNTS = 4e6
+"""The types times the symbols that may be listed."""
+
+
+def log_choose(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+def log_types(law: Floats, n: int) -> float:
+    """The log of the number of types that can occur, or infinity if they are too many to list."""
+    free = len(np.flatnonzero(law)) - 1
+    count = log_choose(n + free, free)
+    return count if count + np.log(len(law)) <= np.log(MOST_COUNTS) and n < MOST_COUNTS else np.inf
+
+
+def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
+    """Every count vector that can occur, and its log-probability, the likeliest first."""
+    if log_types(law, n) == np.inf:
+        raise ValueError(
+            f"at n = {n:,} the types have more than {MOST_COUNTS:.0e} counts; use a smaller n"
+        )
+    support = np.flatnonzero(law)
+    cuts = np.array(
+        [(0, *c, n) for c in combinations_with_replacement(range(n + 1), len(support) - 1)]
+    )
+    seen = np.diff(cuts)
+    log_factorial = np.array([lgamma(k + 1) for k in range(n + 1)])
+    logs = log_factorial[n] - log_factorial[seen].sum(1) + seen @ np.log(law[support])
+    counts = np.zeros((len(seen), len(law)), np.int64)
+    counts[:, support] = seen
+    order = np.argsort(-logs)
+    return counts[order], logs[order]
