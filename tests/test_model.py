@@ -26,6 +26,7 @@ GOOD = {"mu": [0.3, 0.7], "pi": [0.7, 0.3], "M": 5}
         ({"M": np.inf}, "M is inf"),
         ({"M": "5"}, "M is '5'"),
         ({"M": 10**30}, "M is 1"),
+        ({"mu": np.full((10**5, 1, 2), 0.5), "M": range(3, 10**4)}, "take it in parts"),
         ({"T": 0}, "T is 0"),
         ({"T": [1, 2]}, "one whole number"),
         ({"M": [4, 9], "T": 2}, "fewer than half"),

@@ -82,6 +82,10 @@ def test_no_point_of_a_fine_grid_beats_the_lower_bound(mu, pi, M):
     assert result.lower <= least <= result.upper + 0.02
 
 
+def test_the_bound_is_certified_all_along_a_long_curve():
+    assert ex.gl_lower_bound(ex.Model([0.3, 0.7], [0.7, 0.3], range(3, 100_000))).certified.all()
+
+
 @pytest.mark.parametrize("K", [1000, 100_000])
 def test_large_alphabets(K):
     model = ex.Model(*random_pair(np.random.default_rng(6), K), [3, 10**9])

@@ -146,8 +146,9 @@ def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> Trad
         balance = chernoff_of_products(*pair)
     numbers = upper.copy(), lower, upper, np.ones(len(upper), bool), rates, t.s
     value, lower, upper, convex, rates, tilt = (shaped(a.ravel(), np.shape(rate)) for a in numbers)
+    minimiser = _sample(t.law[0], second, np.shape(rate))
     result = TradeOff(
-        "Hoeffding's exponent", value, lower, upper, convex, _sample(t.law[0], second, np.shape(rate)),
+        "Hoeffding's exponent", value, lower, upper, convex, minimiser,
         rates, tilt, stein, balance.lower.item(), balance.s.item(),
     )  # fmt: skip
     warn_if_uncertified(result, _ROUNDING)

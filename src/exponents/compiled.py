@@ -1,6 +1,7 @@
 """Numba's decorator, as the inner loops use it. Only modules that load on demand import this."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import numba
@@ -10,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def compiled(function: Function) -> Function:
     """Compile on first use and cache the result. Threads can run it side by side."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+        dispatcher.enable_caching()
+    return dispatcher
 
 
 def inlined(function: Function) -> Function:

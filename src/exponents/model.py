@@ -1,5 +1,6 @@
 """The setting of a problem, and the one place where it is checked."""
 
+import math
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Literal
@@ -14,6 +15,7 @@ Known = Literal["pi", "mu", "both"] | None
 FalseAlarm = float | Literal["vanishing"] | None
 
 MOST_SEQUENCES = 10**12
+MOST_CELLS = 2 * 10**8
 
 
 def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
@@ -115,6 +117,11 @@ class Model:
                 "give one row of mu for each of the M sequences"
             )
         shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=M.shape)
+        if (cells := math.prod(shape) * math.prod(mu.shape[-2 if distinct else -1 :])) > MOST_CELLS:
+            raise ValueError(
+                f"the batch holds {cells:,} probabilities, and the limit is {MOST_CELLS:,}; "
+                "take it in parts"
+            )
         vars(self).update(
             mu=mu, pi=pi, M=M if M.ndim else int(M), T=T, distinct=bool(distinct),
             at_most=bool(at_most), known=known, false_alarm=false_alarm, shape=shape,

@@ -1,5 +1,6 @@
 """`exponents detect`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,26 +9,35 @@ import numpy as np
 
 from .. import detection
 from ..arrays import Ints
+from ..detection.counting import MOST_SAMPLES
 from . import options, output, typed
+from .layout import is_table, read_text
 
 _MOST_SHOWN = 10
 
 
 def _read(
     file: str, symbols: str | None, label: str | None, columns: list[str] | None
-) -> tuple[Ints, list[str] | None, list[str], str]:
+) -> tuple[Ints, Sequence[str] | None, list[str], str]:
     """The counts, the rows' labels, the symbols, and a sentence on how the file was read."""
-    from .tables import find_delimiter, parse_table, read_text
-
     text = read_text(file)
-    if symbols is None and (label or columns or find_delimiter(text)):
+    if symbols is None and (label or columns or is_table(file, text)):
+        from .tables import parse_table
+
         table = parse_table(file, text, label, columns)
+        x = table.numbers()
         table.require(
-            (table.values >= 0) & (table.values % 1 == 0),
-            "a count, a whole number from 0; for lines of symbols, give --symbols",
+            (x >= 0) & (x <= MOST_SAMPLES) & (x == np.rint(x)), "a count, a whole number from 0"
         )
-        table.refuse_totals()
-        return table.values.astype(np.int64), table.labels, table.columns, table.summary()
+        if len(table.used) < 2:
+            raise ValueError(f"{file} needs a column for each symbol; it has {table.summary()}")
+        for cells, last in (
+            (x, f"line {table.cells.index[-1]}"),
+            (x.T, f"column {table.columns[-1]!r}"),
+        ):
+            if len(cells) > 2 and x.size > 9 and (2 * cells[-1] == cells.sum(0)).all():
+                raise ValueError(f"{file}, {last} is the total of the others; leave it out")
+        return x.astype(np.int64), table.labels(), table.columns, table.summary()
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     counts, found = detection.count_symbols(
         [*map(str.split, lines)] if symbols == "words" else lines

@@ -10,6 +10,7 @@ import numpy as np
 from ..laws import as_law
 from ..model import Model
 from . import typed
+from .layout import read_text
 
 Command = Callable[..., Any]
 
@@ -85,13 +86,12 @@ def build_model(
         raise ValueError(f"the laws have {sizes} symbols; list the same symbols in each")
     typical = np.array([as_law("pi", law) for law in pi])[:, None]
     if distinct is not None:
-        from .tables import read_table
+        from .tables import parse_table
 
-        table = read_table(distinct)
-        rows = [
-            as_law(f"{distinct}, line {n}", row)
-            for n, row in zip(table.lines, table.values, strict=True)
-        ]
+        table = parse_table(distinct, read_text(distinct))
+        lines = zip(table.cells.index, table.numbers(), strict=True)
+        rows = [as_law(f"{distinct}, line {line}", row) for line, row in lines]
+        click.echo(f"Read {table.summary()}", err=True)
         return Model(rows, typical, M or len(rows), distinct=True, **setting)
     if M is None:
         raise ValueError("give the number of sequences with -M, as in -M 3,10,100")

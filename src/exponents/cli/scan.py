@@ -1,5 +1,6 @@
 """`exponents scan`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ import click
 import numpy as np
 
 from . import options, output, typed
+from .layout import is_number, is_table, read_text
 
 if TYPE_CHECKING:
     from ..atypicality.law import Law
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Series:
     values: Any  # symbols, or a data frame of numbers
-    labels: list[str] | None
+    labels: Sequence[str] | None
     summary: str
     first_row: int = 0  # a return belongs to the later of its two rows
 
@@ -30,22 +32,24 @@ def _read(
 ) -> _Series:
     import pandas as pd
 
-    from .tables import parse_symbols, parse_table, read_text
+    from .tables import parse_table
 
     text = read_text(file)
-    # The first lines tell numbers from symbols, so a big table of numbers is parsed only once.
-    head = "\n".join(text.split("\n", 1000)[:1000])
-    if parse_symbols(file, head, label, columns, symbols):
-        found = parse_symbols(file, text, label, columns, insist=True)
-        if log_returns or found is None:
-            raise ValueError(f"{file} holds symbols, and --log-returns needs prices")
-        return _Series(*found)
+    head = [line.strip() for line in text[: 10**6].split("\n", 300)[:300] if line.strip()]
+    # One number or one symbol a line is a table of one column. Anything else is running text.
+    one_a_line = 2 * sum(map(is_number, head)) > len(head) or 2 * len(set(head)) <= len(head)
+    if not (label or columns or one_a_line or is_table(file, text)):
+        characters = text.replace("\n", "")
+        return _Series(characters, None, f"{len(characters):,} characters, without the line ends")
     table = parse_table(file, text, label, columns)
-    x, labels, summary = table.values, table.labels, table.summary()
+    labels, summary = table.labels(), table.summary()
+    if (symbols or table.is_text) and not log_returns:
+        return _Series(table.symbols(), labels, summary)
+    x = table.numbers()
     if log_returns:
         table.require(x > 0, "a positive price")
         x, labels = np.diff(np.log(x), axis=0), labels and labels[1:]
-    elif x.shape[1] == 1 and np.isin(x, (0, 1)).all():
+    elif x.shape[1] == 1 and ((x == 0) | (x == 1)).all():
         return _Series(x[:, 0].astype(int), labels, f"{summary}; as two symbols")
     return _Series(pd.DataFrame(x, columns=table.columns), labels, summary, log_returns)
 

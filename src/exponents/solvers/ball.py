@@ -67,7 +67,7 @@ def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nea
         slope = (q * (x - R) * rise / (u + d + 1)).sum(0) * (1 + u) ** 2 / np.sqrt(R * aim)
         return np.sqrt(R / aim) - 1, slope, (q, R, u, log_total[0], residual)
 
-    q, R, u, log_total, residual = unit_root(overshoot, np.sqrt(aim / reach), _MARGIN / 2)
+    q, R, u, log_total, residual = unit_root(overshoot, np.sqrt(aim / reach), _MARGIN / 4)
     # Weak duality, with the multiplier θ of the path and what its equation still misses.
     value, _ = midpoint(mu, q, axis=0)
     theta = np.exp((log_total + value) / 2) / (2 * u)
