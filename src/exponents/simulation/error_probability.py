@@ -163,7 +163,10 @@ def error_probability(
                 miss = replace(worst, mistake=Mistake.MISS)
                 misses.append((study.estimate(miss, method, runner), truth))
                 null = replace(worst, truth=worst.truth[:0])
-                alarms.append((study.estimate(null, method, runner), ()))
+                # Test (28)'s false alarms are minute and slow to pin down, so the effort is set.
+                rough = replace(runner, trials=trials or 200_000)
+                effort = rough if model.false_alarm == "vanishing" else runner
+                alarms.append((study.estimate(null, method, effort), ()))
     result = gather(n.copy(), errors)
     if trials is None and method != "plain" and np.any(result.relative_error > 5 * PRECISION):
         warnings.warn(

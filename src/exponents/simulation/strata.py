@@ -120,6 +120,14 @@ def _pairs(experiment: Experiment) -> Iterator[Stratum]:
         yield Stratum(np.append(truth, j), truth, 0.0, [centre], (i, j))
 
 
+def _false_alarm(experiment: Experiment, size: int) -> Stratum:
+    """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
+    M = experiment.model.M
+    rows = np.arange(M - 1 if M <= 5 else size)
+    centre = np.tile(experiment.model.pi, (len(rows) + 1, 1))
+    return Stratum(rows, np.arange(size), log_choose(M, size), [centre])
+
+
 def silence(experiment: Experiment) -> Stratum:
     """Draw every law towards their common mean, just until the test answers "none"."""
     model, truth = experiment.model, experiment.truth
@@ -148,12 +156,7 @@ def strata(experiment: Experiment) -> list[Stratum] | None:
     """The strata of the experiment's mistake, or None if there are too many."""
     model, truth, typical = experiment.model, experiment.truth, experiment.typical
     if not len(truth):
-        return [
-            Stratum(
-                np.arange(t), np.arange(t), log_choose(model.M, t), [np.tile(model.pi, (t + 1, 1))]
-            )
-            for t in experiment.test.sizes
-        ]
+        return [_false_alarm(experiment, size) for size in experiment.test.sizes]
     found = [] if experiment.threshold is None else [silence(experiment)]
     if experiment.mistake is Mistake.MISS:
         return found

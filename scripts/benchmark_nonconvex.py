@@ -1,0 +1,70 @@
+"""The non-convex regime: whether it is right, and how fast (`pip install pyscipopt`). Five minutes."""
+
+import time
+import warnings
+
+import numpy as np
+from baselines import scatter, three_cells
+from global_baselines import cvxpy_boxes, scip
+from scipy.special import rel_entr
+from timing import heading, ratio, row, seconds, show
+
+import exponents as ex
+
+
+def seeded_models():
+    """Half of the pairs are uniform, and half have a symbol of π between 0.75 and 0.99."""
+    rng = np.random.default_rng(0)
+    for i in range(500):
+        K, M = rng.integers(2, 27), round(10 ** rng.uniform(np.log10(3), 4))
+        mu, pi = rng.dirichlet(np.ones(K), 2)
+        if i % 2:
+            top = rng.uniform(0.75, 0.99)
+            pi = np.append(top, (1 - top) * rng.dirichlet(np.ones(K - 1)))
+        yield ex.Model(mu, pi, M)
+
+
+def many_starts(model, rng):
+    """The least cost that SLSQP finds at a feasible point, from vertices, edges and faces."""
+    mu, pi, m, best = model.mu, model.pi, model.M - 2, np.inf
+    middle = np.sqrt(mu * pi) / (np.sqrt(mu) @ np.sqrt(pi))
+    for spread in 0.02, 0.1, 0.3, 1:
+        named = (rng.dirichlet(np.full(len(mu), spread)) + pi) / 2 if spread > 0.2 else rng.dirichlet(np.full(len(mu), spread))
+        x = three_cells(mu, pi, model.M, np.concatenate([middle, named + 1e-9, pi])).x.reshape(3, -1)
+        x /= x.sum(1, keepdims=True)
+        if scatter(x[0], x[2], m) <= scatter(x[1], x[2], m) + 1e-9:
+            best = min(best, rel_entr(x, [mu, pi, pi]).sum(1) @ [1, 1, m])
+    return best
+
+
+def timed(solve, model, limit):
+    start = time.perf_counter()
+    gap = solve(model.mu, model.pi, model.M, limit)
+    return time.perf_counter() - start, gap
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    models = list(seeded_models())
+    results = [ex.gl_exponent(model) for model in models]
+    hard = [model for model, result in zip(models, results, strict=True) if not result.convex]
+
+    heading("Non-convex; baseline", "exponents", "Baseline", "Ratio", "Target")
+    ours = np.array([seconds(lambda m=m: ex.gl_exponent(m), 1e-3, warm=False) for m in hard])
+    theirs, gaps = np.array([timed(cvxpy_boxes, model, 2) for model in hard]).T
+    ratio(f"Median of {len(hard)} pairs; a cvxpy solve a box", np.median(ours), np.median(theirs), "20×")
+    curve = [ex.Model([0.5, 0.5], [0.95, 0.05], M) for M in range(3, 1001)]
+    whole = seconds(lambda: ex.gl_exponent(ex.Model([0.5, 0.5], [0.95, 0.05], range(3, 1001))))
+    ratio("M = 3…1,000; the same", whole, sum(timed(cvxpy_boxes, m, 2)[0] for m in curve), "100×")
+
+    heading("Solver", "Pairs", "Closed to 1e-6", "Slowest", "Median gap")
+    row("exponents", 500, sum(r.certified for r in results), show(ours.max()), "–")
+    row("cvxpy boxes, 2 s each", len(hard), (gaps <= 1e-6).sum(), show(theirs.max()), "–")
+    times, gaps = np.array([timed(scip, model, 5) for model in [curve[2], curve[17], *hard[:4]]]).T
+    row("SCIP, 5 s each", len(gaps), (gaps <= 1e-6).sum(), show(times.max()), f"{np.median(gaps):.0%}")
+
+    rng = np.random.default_rng(1)
+    found = np.array([many_starts(model, rng) for model in models])
+    lower = np.array([result.lower for result in results])
+    heading("SLSQP from four starts", "Reached our value", "Beat our `lower`")
+    row("500 pairs", (found < lower * (1 + 1e-5)).sum(), (found < lower - 1e-8).sum())
