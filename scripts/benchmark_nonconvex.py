@@ -1,4 +1,4 @@
-"""The non-convex regime: whether it is right, and how fast (`pip install pyscipopt`). Five minutes."""
+"""The non-convex regime: is it right, and how fast? It needs pyscipopt, and ten minutes."""
 
 import time
 import warnings
@@ -29,8 +29,14 @@ def many_starts(model, rng):
     mu, pi, m, best = model.mu, model.pi, model.M - 2, np.inf
     middle = np.sqrt(mu * pi) / (np.sqrt(mu) @ np.sqrt(pi))
     for spread in 0.02, 0.1, 0.3, 1:
-        named = (rng.dirichlet(np.full(len(mu), spread)) + pi) / 2 if spread > 0.2 else rng.dirichlet(np.full(len(mu), spread))
-        x = three_cells(mu, pi, model.M, np.concatenate([middle, named + 1e-9, pi])).x.reshape(3, -1)
+        named = (
+            (rng.dirichlet(np.full(len(mu), spread)) + pi) / 2
+            if spread > 0.2
+            else rng.dirichlet(np.full(len(mu), spread))
+        )
+        x = three_cells(mu, pi, model.M, np.concatenate([middle, named + 1e-9, pi])).x.reshape(
+            3, -1
+        )
         x /= x.sum(1, keepdims=True)
         if scatter(x[0], x[2], m) <= scatter(x[1], x[2], m) + 1e-9:
             best = min(best, rel_entr(x, [mu, pi, pi]).sum(1) @ [1, 1, m])
@@ -52,7 +58,12 @@ if __name__ == "__main__":
     heading("Non-convex; baseline", "exponents", "Baseline", "Ratio", "Target")
     ours = np.array([seconds(lambda m=m: ex.gl_exponent(m), 1e-3, warm=False) for m in hard])
     theirs, gaps = np.array([timed(cvxpy_boxes, model, 2) for model in hard]).T
-    ratio(f"Median of {len(hard)} pairs; a cvxpy solve a box", np.median(ours), np.median(theirs), "20×")
+    ratio(
+        f"Median of {len(hard)} pairs; a cvxpy solve a box",
+        np.median(ours),
+        np.median(theirs),
+        "20×",
+    )
     curve = [ex.Model([0.5, 0.5], [0.95, 0.05], M) for M in range(3, 1001)]
     whole = seconds(lambda: ex.gl_exponent(ex.Model([0.5, 0.5], [0.95, 0.05], range(3, 1001))))
     ratio("M = 3…1,000; the same", whole, sum(timed(cvxpy_boxes, m, 2)[0] for m in curve), "100×")
@@ -61,7 +72,13 @@ if __name__ == "__main__":
     row("exponents", 500, sum(r.certified for r in results), show(ours.max()), "–")
     row("cvxpy boxes, 2 s each", len(hard), (gaps <= 1e-6).sum(), show(theirs.max()), "–")
     times, gaps = np.array([timed(scip, model, 5) for model in [curve[2], curve[17], *hard[:4]]]).T
-    row("SCIP, 5 s each", len(gaps), (gaps <= 1e-6).sum(), show(times.max()), f"{np.median(gaps):.0%}")
+    row(
+        "SCIP, 5 s each",
+        len(gaps),
+        (gaps <= 1e-6).sum(),
+        show(times.max()),
+        f"{np.median(gaps):.0%}",
+    )
 
     rng = np.random.default_rng(1)
     found = np.array([many_starts(model, rng) for model in models])

@@ -53,7 +53,10 @@ def cvxpy_boxes(mu, pi, M, seconds):
         y = np.argmax(v.value * (intercept.value + slope.value * t - phi(t)))
         rim = 1e-6 * (hi.value[y] - lo.value[y])
         cut, here = np.clip(t[y], lo.value[y] + rim, hi.value[y] - rim), np.arange(K) == y
-        for box in (lo.value, np.where(here, cut, hi.value)), (np.where(here, cut, lo.value), hi.value):
+        for box in (
+            (lo.value, np.where(here, cut, hi.value)),
+            (np.where(here, cut, lo.value), hi.value),
+        ):
             heapq.heappush(boxes, (problem.solution.opt_val, next(order), *box))
     raise AssertionError
 
@@ -77,7 +80,9 @@ def scip(mu, pi, M, seconds):
     for y in range(K):
         model.addCons((m + 1) * v[y] == b[y] + m * r[y])
         model.addCons((m + 1) * w[y] == a[y] + m * r[y])
-    model.addCons(negentropy(a) - (m + 1) * negentropy(w) <= negentropy(b) - (m + 1) * negentropy(v))
+    model.addCons(
+        negentropy(a) - (m + 1) * negentropy(w) <= negentropy(b) - (m + 1) * negentropy(v)
+    )
     cost = model.addVar(lb=0)
     model.addCons(cost >= divergence(a, mu) + divergence(b, pi) + m * divergence(r, pi))
     model.setObjective(cost)

@@ -68,32 +68,34 @@ def root(L: Lagrangian, budget: Floats) -> tuple[Floats, Floats]:
     return lo, np.where(real, share(most, least), 1.0)
 
 
-def consistent(L: Lagrangian, boxes: Boxes) -> Boxes:
-    """Narrow the boxes by Σ_c n_c d_c = 0 within each group, and drop the empty ones."""
+def consistent(L: Lagrangian, boxes: Boxes) -> tuple[Boxes, Ints]:
+    """Narrow the boxes by Σ_c n_c d_c = 0 in each group. Give those not empty, and their places."""
     implied = (
         -np.einsum("cdb,idkb->ickb", _others(L), np.array([boxes.hi, boxes.lo])) / L.own_weights
     )
     real = L.support & (L.pooled[0] > 0)
     lo = np.where(real, np.maximum(boxes.lo, implied[0]), boxes.lo)
     hi = np.where(real, np.minimum(boxes.hi, implied[1]), boxes.hi)
-    return replace(boxes, lo=lo, hi=hi).take(np.flatnonzero((lo < hi).all((0, 1))))
+    keep = np.flatnonzero((lo < hi).all((0, 1)))
+    return replace(boxes, lo=lo, hi=hi).take(keep), keep
 
 
-def branch(L: Lagrangian, boxes: Boxes, alike: Bools, v: Floats, d: Floats) -> Boxes:
+def branch(L: Lagrangian, boxes: Boxes, alike: Bools, v: Floats, d: Floats, margin: float) -> Boxes:
     """Split each box at d, along the share whose chord overshoots most.
 
     Shares that a symmetry of the event and of the box exchanges are branched on together:
     either all are below the cut, or, after relabelling, the chosen one is above it.
+    The cut stays a `margin` of the width from the box's ends.
     `alike` (C, C) tells the cells that the event cannot tell apart.
     """
+    rim = margin * (boxes.hi - boxes.lo)
+    d = np.fmin(np.fmax(d, boxes.lo + rim), boxes.hi - rim)
     intercept, slope = chord(L, boxes)
     overshoot = L.n[:, None] * v * (intercept + slope * d - scatter(d))
     C, K, N = d.shape
     each = np.arange(N)
     c, y = np.divmod(np.nan_to_num(overshoot).reshape(C * K, N).argmax(0), K)
-    lo, hi = boxes.lo[c, y, each], boxes.hi[c, y, each]
-    rim = 0.02 * (hi - lo)
-    cut = np.fmin(np.fmax(d[c, y, each], lo + rim), hi - rim)
+    cut = d[c, y, each]
 
     data = np.array([L.p, boxes.lo, boxes.hi])
     symbols = (data == data[:, :, y, each][:, :, None]).all((0, 1))

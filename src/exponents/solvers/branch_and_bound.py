@@ -8,15 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, blocks, ranks
-from ..entropy import LOG_ZERO, log_mean_exp
+from ..arrays import Bools, Floats, blocks, ranks, take
 from ..events import Events, Role
 from .boxes import Boxes, branch, consistent, root
 from .lagrangian import Lagrangian
 from .ledger import Ledger
 from .newton import newton
 from .relaxation import Relaxed, relax
-from .ties import offer_spread
+from .upper_bounds import offer_crossings, offer_faces, offer_spread
 
 BUDGET = 600_000
 """The work allowed on one kind of event at one point, in boxes × symbols × (cells/3)³."""
@@ -30,15 +29,10 @@ def _ceiling(L: Lagrangian) -> Floats:
     return 1 - (L.n * np.log(np.where(L.support, L.p, 1).min(1))).sum(0)
 
 
-def _offer_point(events: Events, L: Lagrangian, x: Floats, ledger: Ledger) -> None:
-    point = L.at(x - log_mean_exp(L.p, x, axis=1))
-    ledger.offer(events, np.where(point.feasible, point.F, np.inf), point.q)
-
-
 def _root(events: Events, L: Lagrangian, lower: Floats, ledger: Ledger) -> Boxes:
     lo, hi = root(L, np.minimum(ledger.upper[events.owners] * 1.01, _ceiling(L)))
     each = np.arange(len(events))
-    return consistent(L, Boxes(each, lower, 0 * each, lo, hi))
+    return consistent(L, Boxes(each, lower, 0 * each, lo, hi))[0]
 
 
 def _bound(events: Events, L: Lagrangian, boxes: Boxes, ledger: Ledger, dual: bool) -> Relaxed:
@@ -65,16 +59,6 @@ def dual_bounds(events: Events, lower: Floats, ledger: Ledger) -> Floats:
     return lower
 
 
-def _search_locally(events: Events, L: Lagrangian, relaxed: Relaxed, ledger: Ledger) -> None:
-    """Look for a cheap error on the face of the simplex that the relaxation points to."""
-    face = L.support & ~relaxed.vanishing
-    # With disjoint supports the minimiser is the sources, conditioned on a face.
-    _offer_point(events, L, np.where(relaxed.vanishing, LOG_ZERO, 0.0), ledger)
-    x = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x)
-    found = newton(L, x, relaxed.kappa, np.full(len(events), np.inf), face=face)
-    ledger.offer(events, found.upper, found.types)
-
-
 def _narrow(L: Lagrangian, boxes: Boxes, relaxed: Relaxed, upper: Floats) -> Boxes:
     """Cut off the shares whose price would lift the box's bound above `upper`."""
     weight = L.own_weights
@@ -88,6 +72,21 @@ def _narrow(L: Lagrangian, boxes: Boxes, relaxed: Relaxed, upper: Floats) -> Box
     return replace(boxes, lo=lo, hi=hi)
 
 
+def _split(whole: Lagrangian, boxes: Boxes, relaxed: Relaxed, alike: Bools) -> Boxes:
+    """Branch once, and while the boxes are few up to twice more: a small batch costs no less."""
+    place = (relaxed.d - boxes.lo) / (boxes.hi - boxes.lo)
+    # A share that sits at an end of its range has an exact chord there, and seldom needs a cut.
+    v, d = relaxed.v * np.where((place > 0.01) & (place < 0.99), 1, 1e-3), relaxed.d
+    for margin in 0.02, 0.25, 0.25:
+        boxes, keep = consistent(whole.take(boxes.events), boxes)
+        v, d = take(keep, v, d)
+        boxes = branch(whole.take(boxes.events), boxes, alike, v, d, margin)
+        v, d = np.tile(v, 2), np.tile(d, 2)
+        if v[0].size > 400 or len(boxes) > 16:
+            break
+    return consistent(whole.take(boxes.events), boxes)[0]
+
+
 def _refine(events: Events, whole: Lagrangian, boxes: Boxes, alike: Bools, ledger: Ledger) -> Boxes:
     """Bound the boxes, look for cheap errors in the best, and split those that stay open."""
     events, L = events.take(boxes.events), whole.take(boxes.events)
@@ -95,12 +94,12 @@ def _refine(events: Events, whole: Lagrangian, boxes: Boxes, alike: Bools, ledge
     keep = ledger.prune(events.owners, boxes.lower)
     hopeful = keep[ranks(events.owners[keep], boxes.lower[keep]) < 8]
     if len(hopeful):
-        _search_locally(events.take(hopeful), L.take(hopeful), relaxed.take(hopeful), ledger)
+        offer_crossings(events, L, relaxed.x, boxes.events, ledger)
+        offer_faces(events.take(hopeful), L.take(hopeful), relaxed.take(hopeful), ledger)
         keep = ledger.prune(events.owners, boxes.lower)
     boxes, L, relaxed = boxes.take(keep), L.take(keep), relaxed.take(keep)
     boxes = _narrow(L, boxes, relaxed, ledger.upper[events.owners[keep]])
-    boxes = branch(L, boxes, alike, relaxed.v, relaxed.d)
-    return consistent(whole.take(boxes.events), boxes)
+    return _split(whole, boxes, relaxed, alike)
 
 
 def search(events: Events, lower: Floats, ledger: Ledger) -> None:

@@ -15,7 +15,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Batch, Bools, Floats
-from ..entropy import LOG_ZERO, kl_terms, log_ratio
+from ..entropy import LOG_ZERO, kl_terms, log_mean_exp, log_ratio
 from ..events import Events, Role, groups
 from ..rules import Rule
 
@@ -94,6 +94,10 @@ class Lagrangian(Batch):
         F, U, U_rival = (terms.sum(2) * self.n).sum(1)
         drift = np.where(self.pooled[0], drifts[0], x)
         return Point(x, q, excess, means[0], drift, slopes, F, U, U_rival)
+
+    def normalised(self, x: Floats) -> Point:
+        """The point whose types are proportional to p·exp(x)."""
+        return self.at(x - log_mean_exp(self.p, x, axis=1))
 
     def jacobian(self, point: Point, rival: Floats, true: Floats) -> Floats:
         """The derivative by x of the gradient of (F − U) + rival·U′ + true·U: (C, C, K, B)."""

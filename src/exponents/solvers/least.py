@@ -10,7 +10,7 @@ from .branch_and_bound import dual_bounds, search
 from .lagrangian import Lagrangian
 from .ledger import Ledger
 from .newton import close_pair_start, newton
-from .ties import offer_tie
+from .upper_bounds import offer_tie
 
 MOST_MEMBERS = 30
 """Branch and bound gives no more named sequences than this a cell each."""

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Batch, Bools, Floats, take
-from ..entropy import descent_left, log_mean_exp
+from ..entropy import descent_left
 from .lagrangian import Lagrangian
 from .linear import bordered_step, eliminate
 
@@ -77,7 +77,7 @@ def newton(
     pressed = np.zeros(len(kappa))
     free = L.support if face is None else face
     for _ in range(_STEPS if face is None else _STEPS_ON_A_FACE):
-        point = L.at(x - log_mean_exp(L.p, x, axis=1))
+        point = L.normalised(x)
         lam, violation = 1 - kappa, point.U_rival - point.U
         gradient = kappa * point.x + lam * (point.drift + point.slopes[1])
         gradient = (gradient - (point.q * gradient).sum(1, keepdims=True)) * free

@@ -1,0 +1,91 @@
+"""Ways to find cheap errors in the non-convex regime. Each offers only feasible types."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints, ranks
+from ..entropy import LOG_ZERO, divergence, midpoint
+from ..events import Events
+from .lagrangian import Lagrangian
+from .ledger import Ledger
+from .newton import MARGIN, newton
+from .relaxation import Relaxed
+
+
+def offer_tie(events: Events, ledger: Ledger) -> None:
+    """Give each missed outlier, and a named sequence with it, the type ∝ √(μπ).
+
+    The two statistics are then equal, and the cost is 2B(μ, π) an outlier.
+    """
+    if events.loose is None:
+        return
+    missed = events.loose
+    pi = events.sources[-1]
+    costs, middles = midpoint(events.sources[:missed], pi, axis=1)
+    costs = (events.sizes[:missed] * costs).sum(0)
+    ledger.offer(
+        events.split() if missed > 1 else events, costs, np.array([*middles, *middles, pi])
+    )
+
+
+def offer_spread(events: Events, L: Lagrangian, x: Floats, ledger: Ledger) -> None:
+    """Move the named sequences apart, about their mean at x, until U has risen to U′.
+
+    That raises F and U alike and leaves U′ as it is. So if it succeeds from the dual's
+    minimiser, the cost is the dual bound itself. Member j moves towards the j-th of t equal
+    slices of their mean type.
+    """
+    if (named := events.loose) is None or events.sizes[named].max() == 1:
+        return
+    point = L.normalised(x)
+    deficits = point.U_rival - point.U + MARGIN * point.F
+    for b in np.flatnonzero((deficits > 0) & (events.sizes[named] > 1)):
+        t, q = int(events.sizes[named, b]), point.q[..., b]
+        if point.F[b] + deficits[b] >= ledger.upper[events.owners[b]]:
+            continue
+        edges = t * np.cumsum(np.append(0, q[named])) - np.arange(t)[:, None]
+        slices = np.diff(np.clip(edges, 0, 1))
+        low, high = 0.0, 1.0
+        for _ in range(50):
+            middle = (low + high) / 2
+            rise = divergence(q[named] + middle * (slices - q[named]), q[named], 1).sum()
+            low, high = (middle, high) if rise < deficits[b] else (low, middle)
+        if high < 1:
+            members = q[named] + high * (slices - q[named])
+            cost = point.F[b : b + 1] + divergence(members, q[named], 1).sum()
+            types = np.concatenate([q[:named], members, q[named + 1 :]])
+            ledger.offer(events.take(np.array([b])).split(), cost, types[..., None])
+
+
+def offer_faces(events: Events, L: Lagrangian, relaxed: Relaxed, ledger: Ledger) -> None:
+    """Search locally on the face of the simplex that each relaxation points to."""
+    # With disjoint supports the minimiser is the sources, conditioned on a face.
+    point = L.normalised(np.where(relaxed.vanishing, LOG_ZERO, 0.0))
+    ledger.offer(events, np.where(point.feasible, point.F, np.inf), point.q)
+    x, face = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x), L.support & ~relaxed.vanishing
+    found = newton(L, x, relaxed.kappa, ledger.upper[events.owners], face=face)
+    ledger.offer(events, found.upper, found.types)
+
+
+def offer_crossings(events: Events, L: Lagrangian, x: Floats, which: Ints, ledger: Ledger) -> None:
+    """Find where U′ = U between a feasible point and an infeasible one of the same event.
+
+    The cost there is G = (F − U) + U′, which is convex, so it is at most the larger of theirs.
+    That works where G is flat and Newton's method has no footing. `which` numbers the events.
+    """
+    point = L.normalised(x)
+    G = point.F - point.U + point.U_rival
+    useful = np.flatnonzero(G < ledger.cutoff(events.owners))
+    least = useful[ranks(2 * which[useful] + point.feasible[useful], G[useful]) == 0]
+    inside, outside = least[point.feasible[least]], least[~point.feasible[least]]
+    _, i, j = np.intersect1d(which[inside], which[outside], return_indices=True)
+    if not len(i):
+        return
+    L, (good, bad) = L.take(inside[i]), (point.q.take(ends, -1) for ends in (inside[i], outside[j]))
+    for _ in range(30):
+        middle = L.normalised(L.coordinates((good + bad) / 2))
+        good, bad = (
+            np.where(middle.feasible, middle.q, good),
+            np.where(middle.feasible, bad, middle.q),
+        )
+    point = L.normalised(L.coordinates(good))
+    ledger.offer(events.take(inside[i]), np.where(point.feasible, point.F, np.inf), point.q)
