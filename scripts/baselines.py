@@ -28,7 +28,8 @@ class Theorem2:
         G = (self.m + 1) * terms[2] + terms[3] + self.m * terms[4]
         self.dual = cp.Problem(cp.Minimize(D(a, mu) + cp.maximum(F, G)), constraints)
 
-    def by_root_search(self, M):
+    def by_root_search(self, M, tuned=False):
+        """Tuned, it brackets λ by the close-pair theory and stops as early as it can."""
         m = self.m.value = M - 2
 
         def violation(lam):
@@ -37,7 +38,8 @@ class Theorem2:
             a, b, r = (np.maximum(q.value, 0) for q in (self.a, self.b, self.r))
             return scatter(a, r, m) - scatter(b, r, m)
 
-        brentq(violation, max(0.3, 1 - 3 / M), 1, xtol=1e-4 / M)
+        low, tolerance = (max(0.3, 1 - 3 / M), 1e-4 / M) if tuned else (0, 1e-8)
+        brentq(violation, low, 1, xtol=tolerance)
         return self.lagrangian.solution.opt_val
 
     def in_one_solve(self, M):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 from baselines import Theorem2, Theorem3, three_cells
@@ -26,13 +27,15 @@ def gl(*arguments, **setting):
 def race(name, mu, pi, M, target):
     baseline, ours = Theorem2(mu, pi), gl(mu, pi, M)
     expected = np.atleast_1d(ex.gl_exponent(ex.Model(mu, pi, M)).value)
-    for method, label in (
-        (baseline.by_root_search, "root search"),
-        (baseline.in_one_solve, "one solve"),
-    ):
+    methods = [
+        ("root search", baseline.by_root_search, target),
+        ("tuned root search", partial(baseline.by_root_search, tuned=True), target),
+        ("one solve", baseline.in_one_solve, "2×"),
+    ]
+    for label, method, aim in methods:
         np.testing.assert_allclose(method(np.max(M)), expected[-1], rtol=1e-3)
         theirs = seconds(lambda f=method: [f(m) for m in np.atleast_1d(M)], warm=False)
-        ratio(f"{name}; cvxpy, {label}", ours, theirs, target if label == "root search" else "2×")
+        ratio(f"{name}; cvxpy, {label}", ours, theirs, aim)
 
 
 def against_cvxpy():

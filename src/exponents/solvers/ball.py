@@ -40,25 +40,27 @@ def ball_radius(optimal: Floats, mu: Floats, pi: Floats, M: Ints, T: int) -> Flo
     return (optimal + T * C_pi) / (M - T)
 
 
-def _path(u: Floats, half: Floats) -> tuple[Floats, Floats]:
-    """Solve for e, and return expm1(e) and the residual. Newton's method falls from above."""
-    e = np.fmin(half / (1 + u), np.log1p(np.maximum(half, 0) / u))
+def _path(u: Floats, half: Floats, e: Floats) -> tuple[Floats, Floats]:
+    """Solve for e, in place, by Newton's method. Return expm1(e) and the residual."""
+    above = np.fmin(half / (1 + u), np.log1p(np.maximum(half, 0) / u))  # the equation is convex
+    tolerance = 1e-14 * np.abs(half)
     for _ in range(50):
-        rise = np.expm1(e)
-        residual = u * rise + e - half
-        if (np.abs(residual) <= 1e-14 * np.abs(half)).all():
+        rise = np.expm1(np.minimum(e, above, out=e))
+        d = u * rise
+        residual = d + e - half
+        if not np.count_nonzero(np.abs(residual) > tolerance):
             break
-        e -= residual / (u * rise + (u + 1))
+        e -= residual / (d + (u + 1))
     return rise, residual
 
 
 def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nearest:
     half = np.where(mu > 0, log_ratio(mu, pi, mu - pi), LOG_ZERO) * (pi > 0) / 2
-    aim = radius * (1 - _MARGIN)
+    aim, e = radius * (1 - _MARGIN), np.full_like(half, np.inf)
 
     def overshoot(s: Floats) -> tuple[Floats, Floats, tuple[Floats, ...]]:
         u = s / (1 - s)
-        rise, residual = _path(u, half)
+        rise, residual = _path(u, half, e)
         d = u * rise
         log_total = log_mean_exp(pi, 2 * d, axis=0)
         x = 2 * d - log_total

@@ -18,6 +18,7 @@ from ..arrays import Batch, Bools, Floats
 from ..entropy import LOG_ZERO, kl_terms, log_mean_exp, log_ratio
 from ..events import Events, Role, groups
 from ..rules import Rule
+from .linear import identity
 
 
 @lru_cache(maxsize=256)
@@ -102,8 +103,7 @@ class Lagrangian(Batch):
     def jacobian(self, point: Point, rival: Floats, true: Floats) -> Floats:
         """The derivative by x of the gradient of (F − U) + rival·U′ + true·U: (C, C, K, B)."""
         shares = self.weights[:, :, :, None] * np.exp(point.slopes)[:, None]
-        identity = np.eye(len(self.n))[:, :, None, None]
-        scatter = identity - shares
+        scatter = identity(len(self.n)) - shares
         return shares[0] + rival * scatter[1] + true * scatter[0]
 
     def coordinates(self, q: Floats) -> Floats:

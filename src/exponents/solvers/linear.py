@@ -4,23 +4,37 @@ The optimality conditions couple the symbols only through one normalisation a ce
 constraint. So their matrix is block diagonal, with a small block a symbol, and has a thin border.
 """
 
+from functools import cache
+
 import numpy as np
 
 from ..arrays import Floats
 
 
+@cache
+def identity(C: int) -> Floats:
+    """The identity on cells, for every symbol and point."""
+    return np.eye(C)[:, :, None, None]
+
+
 def eliminate(system: Floats) -> Floats:
     """Solve [A | b] on the first two axes, in place, for every entry of the other axes.
 
-    A is a scaled Hessian, so no pivoting is done. Unlike LAPACK's routines, this is quick on
-    thousands of 3 × 3 systems, and a singular one spoils only its own answer.
+    LAPACK is slow on thousands of 3 × 3 systems, and refuses a batch with a singular one. There
+    all the systems are eliminated together, without pivoting, since A is a scaled Hessian.
     """
-    for i in range(len(system)):
+    C = len(system)
+    if system[0, 0].size < 8 * C:
+        try:
+            return np.linalg.solve(system[:, :C].T.mT, system[:, C:].T.mT).mT.T
+        except np.linalg.LinAlgError:
+            pass
+    for i in range(C):
         rest = system[:, i + 1 :]
         row = rest[i] / system[i, i]
         rest -= system[:, i, None] * row
         rest[i] = row
-    return system[:, len(system) :]
+    return system[:, C:]
 
 
 def bordered_step(
@@ -41,7 +55,7 @@ def bordered_step(
     C = len(n)
     system = np.empty((C, 2 * C + 2, *q.shape[1:]))
     system[:, :C] = jacobian
-    system[:, C:-2] = np.eye(C)[:, :, None, None]
+    system[:, C:-2] = identity(C)
     system[:, -2], system[:, -1] = normal, -gradient
     responses = eliminate(system)
 

@@ -18,11 +18,11 @@ from ..entropy import descent_left
 from .lagrangian import Lagrangian
 from .linear import bordered_step, eliminate
 
-TOLERANCE = 1e-11
+TOLERANCE = 5e-10
 """The relative width at which a bracket is closed."""
 
 MARGIN = 1e-12
-"""The method aims at U′ = U − MARGIN·F, so that rounding leaves its answer feasible."""
+"""The method aims at least MARGIN·F inside U′ ≤ U, so that rounding leaves its answer feasible."""
 
 _STEPS = 30
 _STEPS_ON_A_FACE = 12
@@ -81,7 +81,7 @@ def newton(
         lam, violation = 1 - kappa, point.U_rival - point.U
         gradient = kappa * point.x + lam * (point.drift + point.slopes[1])
         gradient = (gradient - (point.q * gradient).sum(1, keepdims=True)) * free
-        height = point.F + lam * violation
+        miss, height = violation / point.F, point.F + lam * violation
         lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
 
         proven = lower if face is None else lower * (kappa >= 0) * (free == L.support).all((0, 1))
@@ -98,14 +98,15 @@ def newton(
                 break
             keep = np.flatnonzero(going)
             L, point = L.take(keep), point.take(keep)
-            live, kappa, lam, violation, gradient, free, pressed = take(
-                keep, live, kappa, lam, violation, gradient, free, pressed
+            live, kappa, lam, miss, gradient, free, pressed = take(
+                keep, live, kappa, lam, miss, gradient, free, pressed
             )
 
         misses = np.zeros((len(L.n) + 1, len(live)))
-        misses[-1] = violation + MARGIN * point.F
+        # Aim inside by about the error that this step will leave.
+        misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
         normal = (point.slopes[1] - point.slopes[0]) * free
-        softness = np.inf if hold_multiplier else 0.0
+        softness = 1e300 if hold_multiplier else 0.0
         dx, _, dlam = bordered_step(
             L.jacobian(point, lam, kappa), gradient, normal, L.n, point.q, misses, softness
         )

@@ -20,7 +20,7 @@ from ..arrays import Batch, Bools, Floats, take
 from ..entropy import log_mean_exp
 from .boxes import Boxes, chord
 from .lagrangian import Lagrangian, Point
-from .linear import bordered_step
+from .linear import bordered_step, identity
 
 _STEPS = 60
 
@@ -71,8 +71,7 @@ def _start(L: Lagrangian, boxes: Boxes, scale: Floats) -> _Iterate:
     d = boxes.lo - widths * _mean(L, boxes.lo) / _mean(L, widths)
     v = L.p + np.minimum(scale, 1) * L.own_weights / (K * L.n[:, None])
     ends = np.array([boxes.lo, boxes.hi])
-    identity = np.eye(C)[:, :, None, None]
-    walls = _SIDES[..., None] * (identity - (1 + ends[:, :, None]) * L.weights[0][:, :, None])
+    walls = _SIDES[..., None] * (identity(C) - (1 + ends[:, :, None]) * L.weights[0][:, :, None])
     barrier = scale / (2 * C * K)
     z = barrier / (v * _SIDES * (d - ends)) * L.support
     gamma = np.full(N, 0.3)
@@ -171,7 +170,7 @@ def _step(
     lam = 1 - it.gamma if dual else 1 + it.gamma
     jacobian = L.jacobian(point, lam, it.gamma * dual)
     jacobian += np.einsum("scdkb,scekb->dekb", walls * (it.z / slacks)[:, :, None], it.walls) * q
-    jacobian += np.eye(len(q))[:, :, None, None] * ~L.support
+    jacobian += identity(len(q)) * ~L.support
     misses = np.concatenate([point.excess.sum(1), [constraint + barrier / it.gamma]])
     dx, dnu, dgamma = bordered_step(jacobian, gradient, normal, L.n, q, misses, it.slack / it.gamma)
     dx *= L.support

@@ -1,0 +1,124 @@
+"""Time and peak memory of each call at a usual size and at ten times that. About three minutes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from timing import heading, row, seconds, show
+
+import exponents as ex
+from exponents import atypicality as at
+
+rng = np.random.default_rng(0)
+PAIR, RARE = ([0.3, 0.7], [0.7, 0.3]), ([0.5, 0.5], [0.95, 0.05])
+
+
+def laws(K, *shape):
+    return rng.dirichlet(np.full(K, 3), (*shape, 2)).swapaxes(0, len(shape))
+
+
+def distinct(M):
+    mu, pi = laws(10, M)
+    return ex.Model(mu, pi[0], M, 5, distinct=True)
+
+
+def counts(M):
+    return rng.multinomial(200, np.full(20, 0.05), M)
+
+
+def robust_scan(x):
+    return at.scan(x, at.Gaussian.fit(x, robust=True))
+
+
+def importance(model, n):
+    return ex.error_probability(model, n, method="importance", trials=20_000, rng=0)
+
+
+# What grows, its usual size, the function, and a maker of its arguments.
+JOBS = [
+    ("`kl`: K", 10**5, ex.kl, laws),
+    ("`chernoff`: K", 10**5, ex.chernoff, laws),
+    ("`gl_exponent`: K", 10**4, ex.gl_exponent, lambda K: [ex.Model(*laws(K), 10)]),
+    ("`gl_exponent`: values of M", 10**4, ex.gl_exponent, lambda P: [ex.Model(*PAIR, range(3, P))]),
+    (
+        "`gl_exponent`: binary pairs, both regimes",
+        10**3,
+        ex.gl_exponent,
+        lambda P: [ex.Model(*rng.dirichlet([1, 1], (2, P)), 10)],
+    ),
+    (
+        "`gl_exponent`: non-convex values of M",
+        10**3,
+        ex.gl_exponent,
+        lambda P: [ex.Model(*RARE, range(3, P))],
+    ),
+    ("`gl_exponent`: T", 10**3, ex.gl_exponent, lambda T: [ex.Model(*PAIR, 3 * T, T)]),
+    (
+        "`gl_exponent`: T with `at_most` (T³ events)",
+        10,
+        ex.gl_exponent,
+        lambda T: [ex.Model(*PAIR, 3 * T, T, at_most=True)],
+    ),
+    ("`gl_exponent`: distinct laws", 10**3, ex.gl_exponent, lambda M: [distinct(M)]),
+    ("`optimal_exponent`: distinct laws", 10**3, ex.optimal_exponent, lambda M: [distinct(M)]),
+    ("`gl_lower_bound`: K", 10**4, ex.gl_lower_bound, lambda K: [ex.Model(*laws(K), 1000)]),
+    ("`sanov`: K", 10**4, ex.sanov, lambda K: [laws(K)[0], rng.random(K), 0.6]),
+    ("`hoeffding`, 101 rates: K", 10**3, ex.hoeffding, laws),
+    ("`error_probability`, 20,000 trials: M", 30, importance, lambda M: [ex.Model(*PAIR, M), 300]),
+    (
+        "`error_probability`, 20,000 trials: n",
+        10**3,
+        importance,
+        lambda n: [ex.Model(*PAIR, 10), n],
+    ),
+    ("`cross_check`: M", 10, ex.cross_check, lambda M: [ex.Model(*PAIR, M)]),
+    ("`sample_size`: M", 10, ex.sample_size, lambda M: [ex.Model(*PAIR, M), 1e-6]),
+    ("`count_symbols`: strings of 1,000", 10**3, ex.count_symbols, lambda M: [["abcde" * 200] * M]),
+    ("`detect`: M", 10**5, ex.detect, lambda M: [counts(M)]),
+    ("robust fit and `scan`: samples", 10**5, robust_scan, lambda n: [rng.standard_normal(n)]),
+]
+
+
+def cost(function, arguments):
+    time = seconds(lambda: function(*arguments), 0.3)
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{show(time)}, {peak / 1e6:.3g} MB"
+
+
+def commands(folder):
+    np.savetxt(folder / "small.csv", counts(10), "%d", ",")
+    np.savetxt(folder / "big.csv", counts(10**6), "%d", ",")
+    np.savetxt(folder / "short.csv", rng.standard_normal(1000), "%.5f")
+    np.savetxt(folder / "long.csv", rng.standard_normal(10**7), "%.5f")
+    pair = "--mu .3,.7 --pi .7,.3"
+    lines = [
+        f"compare {pair} -M 3..1000",
+        "compare --mu .5,.5 --pi .95,.05 -M 3..1000",
+        f"check {pair} -M 5",
+        f"sample-size {pair} -M 10 --error 1e-6",
+        *("detect small.csv", "detect big.csv", "scan short.csv", "scan long.csv"),
+    ]
+    for number, line in enumerate(lines):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / str(number))}
+
+        def run(line=line, environment=environment):
+            command = [sys.executable, "-m", "exponents", *line.split()]
+            subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+
+        row(f"`{line}`", *(show(seconds(run, 1e-3, warm=False)) for _ in range(2)))
+
+
+if __name__ == "__main__":
+    heading("Call: what grows", "Size", "At that size", "At ten times it")
+    for name, size, function, make in JOBS:
+        row(name, f"{size:,}", *(cost(function, make(factor * size)) for factor in (1, 10)))
+    heading("Whole command", "First run, which compiles", "Later runs")
+    with tempfile.TemporaryDirectory() as scratch:
+        commands(Path(scratch))
