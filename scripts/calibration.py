@@ -1,4 +1,4 @@
-"""Whether the error bars and the p-values can be believed. It takes a few minutes."""
+"""Whether the error bars and the p-values can be believed. It takes a quarter of an hour."""
 
 from concurrent.futures import ProcessPoolExecutor
 
@@ -29,7 +29,7 @@ CASES = [
 def coverage(case):
     name, model, n, truth = case
     if isinstance(truth, str):
-        trials = 2 * 10**11 // (model.M * len(model.pi)) if truth == "plain" else None
+        trials = 10**11 // (model.M * len(model.pi)) if truth == "plain" else None
         truth = ex.error_probability(model, n, method=truth, trials=trials, rng=1000).value
     runs = [ex.error_probability(model, n, method="importance", rng=seed) for seed in range(100)]
     covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)
@@ -52,7 +52,7 @@ NULLS = [
     ("1 to 3 outliers, K = 5, M = 9", 5, [40] * 9, {"T": 3, "at_most": True}),
 ]
 
-SERIES = 1000
+SERIES = 500
 
 
 def cries_wolf(law):

@@ -82,11 +82,18 @@ def test_named_sequences_may_differ_from_each_other():
 
 @pytest.mark.parametrize(
     ("mu", "pi"),
-    [((0.01, 0.99), (0.99, 0.01)), ((1, 0, 0), (0, 0.4, 0.6)), ((0.9, 0.1, 0), (0, 0.02, 0.98))],
+    [
+        ((0.01, 0.99), (0.99, 0.01)),
+        ((0.00123729, 0.99876271), (0.98171268, 0.01828732)),
+        ((1, 0, 0), (0, 0.4, 0.6)),
+        ((0.9, 0.1, 0), (0, 0.02, 0.98)),
+    ],
 )
 @pytest.mark.parametrize(("T", "at_most"), [(2, False), (4, False), (3, True)])
 def test_far_pairs_are_certified_and_their_minimisers_feasible(mu, pi, T, at_most):
-    for result in ex.gl_exponent(ex.Model(mu, pi, [2 * T + 1, 2 * T + 3, 50], T, at_most=at_most)):
+    for result in ex.gl_exponent(
+        ex.Model(mu, pi, [2 * T + 1, 2 * T + 2, 2 * T + 3, 50], T, at_most=at_most)
+    ):
         cost, violation = cost_and_violation(result.minimiser, at_most)
         assert result.certified
         assert cost == close(result.value)

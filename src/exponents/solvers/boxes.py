@@ -76,7 +76,8 @@ def consistent(L: Lagrangian, boxes: Boxes) -> tuple[Boxes, Ints]:
     real = L.support & (L.pooled[0] > 0)
     lo = np.where(real, np.maximum(boxes.lo, implied[0]), boxes.lo)
     hi = np.where(real, np.minimum(boxes.hi, implied[1]), boxes.hi)
-    keep = np.flatnonzero((lo < hi).all((0, 1)))
+    # A box that is no wider than rounding is a face of its neighbours, which cover it.
+    keep = np.flatnonzero((hi - lo > 1e-14 * np.maximum(-lo, hi)).all((0, 1)))
     return replace(boxes, lo=lo, hi=hi).take(keep), keep
 
 

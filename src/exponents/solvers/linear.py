@@ -26,7 +26,7 @@ def eliminate(system: Floats) -> Floats:
     C = len(system)
     if system[0, 0].size < 8 * C:
         try:
-            return np.linalg.solve(system[:, :C].T.mT, system[:, C:].T.mT).mT.T
+            return np.asarray(np.linalg.solve(system[:, :C].T.mT, system[:, C:].T.mT).mT.T)
         except np.linalg.LinAlgError:
             pass
     for i in range(C):

@@ -192,4 +192,5 @@ def _step(
     it.gamma = it.gamma * (1 + length * gamma_rate)
     it.slack = it.slack * (1 + length * slack_rate)
     it.centring = np.clip((1 - length) ** 2, 0.05, 0.8)
-    it.vanishing = (slack_rates[0] < z_rates[0]) & (it.ends[0] < 1e-9 - 1) & (L.pooled[0] > 0)
+    falling = (slack_rates[0] < z_rates[0]) | (d < 1e-4 - 1)
+    it.vanishing = falling & (it.ends[0] < 1e-9 - 1) & (L.pooled[0] > 0)

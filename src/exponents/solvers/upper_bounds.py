@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats, Ints, ranks
 from ..entropy import LOG_ZERO, divergence, midpoint
 from ..events import Events
-from .lagrangian import Lagrangian
+from .lagrangian import Lagrangian, Point
 from .ledger import Ledger
 from .newton import MARGIN, newton
 from .relaxation import Relaxed
@@ -56,11 +56,15 @@ def offer_spread(events: Events, L: Lagrangian, x: Floats, ledger: Ledger) -> No
             ledger.offer(events.take(np.array([b])).split(), cost, types[..., None])
 
 
+def _offer_if_feasible(events: Events, point: Point, ledger: Ledger) -> None:
+    ledger.offer(events, np.where(point.feasible, point.F, np.inf), point.q)
+
+
 def offer_faces(events: Events, L: Lagrangian, relaxed: Relaxed, ledger: Ledger) -> None:
     """Search locally on the face of the simplex that each relaxation points to."""
-    # With disjoint supports the minimiser is the sources, conditioned on a face.
-    point = L.normalised(np.where(relaxed.vanishing, LOG_ZERO, 0.0))
-    ledger.offer(events, np.where(point.feasible, point.F, np.inf), point.q)
+    # Between far laws the minimiser may be the sources, conditioned on disjoint sets of symbols.
+    scarce = relaxed.vanishing | (relaxed.d < -0.9)
+    _offer_if_feasible(events, L.normalised(np.where(scarce, LOG_ZERO, 0.0)), ledger)
     x, face = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x), L.support & ~relaxed.vanishing
     found = newton(L, x, relaxed.kappa, ledger.upper[events.owners], face=face)
     ledger.offer(events, found.upper, found.types)
@@ -87,5 +91,4 @@ def offer_crossings(events: Events, L: Lagrangian, x: Floats, which: Ints, ledge
             np.where(middle.feasible, middle.q, good),
             np.where(middle.feasible, bad, middle.q),
         )
-    point = L.normalised(L.coordinates(good))
-    ledger.offer(events.take(inside[i]), np.where(point.feasible, point.F, np.inf), point.q)
+    _offer_if_feasible(events.take(inside[i]), L.normalised(L.coordinates(good)), ledger)
