@@ -17,6 +17,7 @@ BUDGET = 5 * 10**6
 """The counts that may be drawn for one p-value."""
 
 _EXCEEDANCES = 30  # the draws stop once this many have matched the evidence
+_MOST_DEALT = 10**6  # with more samples than this, their pooled type stands for π
 _CLEAR = 1e-6  # below this, the tail bound needs no draws
 
 
@@ -75,12 +76,13 @@ def among_uneven_rows(scores: Floats, rows: Ints, dispersion: float, K: int, tes
 
 
 def _null_tables(counts: Ints, pi: Floats | None, size: int, rng: "np.random.Generator") -> Ints:
-    lengths = counts.sum(1)
+    lengths, totals = counts.sum(1), counts.sum(0)
+    if pi is None and totals.sum() > _MOST_DEALT:
+        pi = totals / totals.sum()
     if pi is not None:
         return rng.multinomial(lengths, pi, (size, len(lengths)))
     from scipy.stats import random_table
 
-    totals = counts.sum(0)
     tables = np.zeros((size, *counts.shape), np.int64)
     tables[..., totals > 0] = random_table(lengths, totals[totals > 0], seed=rng).rvs(size)
     return tables
@@ -103,7 +105,7 @@ def p_value(
         return 1.0
     bound = np.exp(log_tail_bound(observed, test, M, symbols, counts.sum(1).max()))
     allowed = min(max(1999, int(_EXCEEDANCES / level)), BUDGET // (M * K))
-    if bound < _CLEAR or allowed < 20 or counts.sum() >= 2**31:
+    if bound < _CLEAR or allowed < 20:
         return float(bound)
 
     # Besag and Clifford's sequential test: valid, and quick when the evidence is weak.
