@@ -66,9 +66,7 @@ def _fit(series: _Series, train: slice | None, change: Any) -> "Law":
         return Gaussian.fit(data, change or "mean", robust=train is None)
     if change:
         raise ValueError("the series is of symbols, and --change is for numbers")
-    alphabet = sorted(
-        set(np.asarray(series.values).tolist() if isinstance(data, np.ndarray) else series.values)
-    )
+    alphabet = [0, 1] if isinstance(data, np.ndarray) else sorted(set(series.values))
     return Categorical.fit(data, alphabet, robust=train is None)
 
 
