@@ -1,4 +1,4 @@
-"""Whether the error bars and the p-values can be believed. It takes a quarter of an hour."""
+"""Whether the error bars and the p-values can be believed. It takes about ten minutes."""
 
 from concurrent.futures import ProcessPoolExecutor
 
@@ -12,24 +12,25 @@ TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
 FAR = [0.05, 0.15, 0.8], [0.8, 0.15, 0.05]
 
-# A name, a model, n, and the truth: a known value, or how to get it.
+# A name, a model, n, and the truth: a known value, or how to get it. Plain runs need
+# errors common enough that their own standard error is well under the 2% that is being checked.
 CASES = [
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
     ("K = 3, M = 3", ex.Model(*THREE, 3), 25, "exact"),
     ("K = 3, M = 30", ex.Model(*THREE, 30), 300, 6.504e-17),
-    ("K = 3, M = 100", ex.Model(*THREE, 100), 100, "plain"),
+    ("K = 3, M = 100", ex.Model(*THREE, 100), 70, "plain"),
     ("T = 2, M = 5", ex.Model(*TWO, 5, 2), 60, "exact"),
     ("1 to 2 outliers, M = 5", ex.Model(*TWO, 5, 2, at_most=True), 50, "exact"),
     ("π known", ex.Model(*TWO, 3, known="pi"), 500, "exact"),
     ("non-convex, K = 2, M = 5", ex.Model(*RARE, 5), 60, "exact"),
-    ("non-convex, K = 3, M = 20", ex.Model(*FAR, 20), 11, "plain"),
+    ("non-convex, K = 3, M = 20", ex.Model(*FAR, 20), 8, "plain"),
 ]
 
 
 def coverage(case):
     name, model, n, truth = case
     if isinstance(truth, str):
-        trials = 10**11 // (model.M * len(model.pi)) if truth == "plain" else None
+        trials = 10**10 // (model.M * len(model.pi)) if truth == "plain" else None
         truth = ex.error_probability(model, n, method=truth, trials=trials, rng=1000).value
     runs = [ex.error_probability(model, n, method="importance", rng=seed) for seed in range(100)]
     covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)
@@ -52,7 +53,7 @@ NULLS = [
     ("1 to 3 outliers, K = 5, M = 9", 5, [40] * 9, {"T": 3, "at_most": True}),
 ]
 
-SERIES = 500
+SERIES = 300
 
 
 def cries_wolf(law):

@@ -39,6 +39,8 @@ def cvxpy_boxes(mu, pi, M, seconds):
         if not boxes or boxes[0][0] >= upper * (1 - 1e-6) or time.perf_counter() > deadline:
             return max(1 - boxes[0][0] / upper, 0) if boxes else 0.0
         bound, _, lo.value, hi.value = heapq.heappop(boxes)
+        if (hi.value - lo.value).min() < 1e-12:  # stalled at the solver's tolerance
+            return 1 - bound / upper
         slope.value = (phi(hi.value) - phi(lo.value)) / (hi.value - lo.value)
         intercept.value = phi(lo.value) - slope.value * lo.value
         try:
@@ -51,7 +53,7 @@ def cvxpy_boxes(mu, pi, M, seconds):
             upper = min(upper, local(np.concatenate([a.value, b.value, r.value])))
         t = np.clip(b.value / np.maximum(v.value, 1e-300), lo.value, hi.value)
         y = np.argmax(v.value * (intercept.value + slope.value * t - phi(t)))
-        rim = 1e-6 * (hi.value[y] - lo.value[y])
+        rim = 0.02 * (hi.value[y] - lo.value[y])
         cut, here = np.clip(t[y], lo.value[y] + rim, hi.value[y] - rim), np.arange(K) == y
         for box in (
             (lo.value, np.where(here, cut, hi.value)),
@@ -87,5 +89,8 @@ def scip(mu, pi, M, seconds):
     model.addCons(cost >= divergence(a, mu) + divergence(b, pi) + m * divergence(r, pi))
     model.setObjective(cost)
     model.setParams({"limits/time": seconds, "limits/gap": 1e-6})
-    model.optimize()
+    try:
+        model.optimize()
+    except Exception:  # the class that it raises when its LP solver gives up
+        return 1.0
     return 1 - model.getDualbound() / model.getPrimalbound()
