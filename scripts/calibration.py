@@ -18,7 +18,6 @@ CASES = [
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
     ("K = 3, M = 3", ex.Model(*THREE, 3), 25, "exact"),
     ("K = 3, M = 30", ex.Model(*THREE, 30), 300, 6.504e-17),
-    ("K = 3, M = 100", ex.Model(*THREE, 100), 70, "plain"),
     ("T = 2, M = 5", ex.Model(*TWO, 5, 2), 60, "exact"),
     ("1 to 2 outliers, M = 5", ex.Model(*TWO, 5, 2, at_most=True), 50, "exact"),
     ("π known", ex.Model(*TWO, 3, known="pi"), 500, "exact"),
