@@ -2,6 +2,8 @@
 
 import re
 
+from click import BadParameter
+
 MOST_VALUES = 1_000_000
 
 
@@ -16,7 +18,7 @@ def number(text: str) -> float:
     try:
         return float(top) / float(bottom) if slash else float(top)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"{text!r} is not a number; write it like 0.25 or 1/4") from None
+        raise BadParameter(f"{text!r} is not a number; write it like 0.25 or 1/4") from None
 
 
 def probabilities(text: str) -> list[float]:
@@ -26,7 +28,7 @@ def probabilities(text: str) -> list[float]:
 def whole(text: str) -> int:
     value = number(text)
     if not value.is_integer():
-        raise ValueError(f"{text!r} is not a whole number")
+        raise BadParameter(f"{text!r} is not a whole number")
     return int(value)
 
 
@@ -35,13 +37,15 @@ def wholes(text: str) -> list[int]:
     values: list[int] = []
     for item in _items(text):
         if re.fullmatch(r"0\d\d", item):
-            raise ValueError(f"in {text!r} a comma separates values; write 1000 or 1e3, not 1,000")
+            raise BadParameter(
+                f"in {text!r} a comma separates values; write 1000 or 1e3, not 1,000"
+            )
         first, dots, last = item.partition("..")
         start, stop = whole(first), whole(last if dots else first)
         if stop < start:
-            raise ValueError(f"the range {item!r} is empty; put the smaller end first")
+            raise BadParameter(f"the range {item!r} is empty; put the smaller end first")
         if len(values) + stop - start >= MOST_VALUES:
-            raise ValueError(
+            raise BadParameter(
                 f"{text!r} has more than {MOST_VALUES:,} values; list fewer, as in 10,1e3,1e6"
             )
         values += range(start, stop + 1)
@@ -51,7 +55,7 @@ def wholes(text: str) -> list[int]:
 def rows(text: str) -> slice:
     """`0:500` leaves out its end, as in Python; `0..499` includes it."""
     if not (found := re.fullmatch(r"(\d*)(:|\.\.|-)(\d+)", text.strip())):
-        raise ValueError(f"{text!r} is not a range of samples; write it like 0:500")
+        raise BadParameter(f"{text!r} is not a range of samples; write it like 0:500")
     return slice(int(found[1] or 0), int(found[3]) + (found[2] != ":"))
 
 
