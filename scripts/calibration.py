@@ -61,13 +61,13 @@ def cries_wolf(law):
     gaussian = isinstance(law, at.Gaussian)
     options = {"change": law.change} if gaussian else {}
     fits = [
-        (500, lambda _: law),
-        (500, lambda _: law.fit(law.draw(50, rng), **options)),
-        (500, lambda x: law.fit(x, robust=True, **options)),
-        (50, lambda x: law.fit(x, robust=True, **options)),
+        (500, 20 * SERIES, lambda _: law),
+        (500, SERIES, lambda _: law.fit(law.draw(50, rng), **options)),
+        (500, SERIES, lambda x: law.fit(x, robust=True, **options)),
+        (50, SERIES, lambda x: law.fit(x, robust=True, **options)),
     ]
-    for n, fit in fits:
-        series = (law.draw(n, rng) for _ in range(SERIES))
+    for n, count, fit in fits:
+        series = (law.draw(n, rng) for _ in range(count))
         shares.append(f"{np.mean([bool(at.scan(x, fit(x))) for x in series]):.3f}")
     return f"{law.change}, d = {len(law.mean)}" if gaussian else f"{len(law.p)} symbols", *shares
 

@@ -45,7 +45,7 @@ def cross_checks() -> Columns:
     for theorem, setting in settings.items():
         for mu, pi, M in pairs:
             laws = np.linspace(mu, np.add(mu, pi) / 2, 2 * M)[:M] if "distinct" in setting else mu
-            check = cross_check(Model(laws, pi, M, **setting), rng=0)
+            check = cross_check(Model(laws, pi, M, **setting), rng=0, workers=-1)
             rows.append((theorem, len(pi), M, check.predicted, check.fitted, check.standard_error))
     names = "theorem", "K", "M", "predicted", "fitted", "standard_error"
     return dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
