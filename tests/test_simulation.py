@@ -1,5 +1,6 @@
 import itertools
 import json
+import pickle
 import tracemalloc
 from dataclasses import replace
 
@@ -235,3 +236,13 @@ def test_the_commands(run):
 def test_bad_requests(call, message):
     with pytest.raises(ValueError, match=message):
         call(ex.Model(*PAIR, 5))
+
+
+def test_workers_in_other_processes_run_the_same_test():
+    def pickling_map(function, jobs):
+        return map(pickle.loads(pickle.dumps(function)), jobs)
+
+    model = ex.Model(*PAIR, 4, known="mu", false_alarm=0.05)
+    options = {"method": "plain", "trials": 5000, "rng": 0}
+    sent = ex.error_probability(model, 30, workers=pickling_map, **options)
+    assert sent.value == ex.error_probability(model, 30, **options).value

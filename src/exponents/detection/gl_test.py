@@ -44,7 +44,7 @@ class GLTest:
 
         That is this one, unless it knows only μ: its score then says nothing of the other rows.
         """
-        return replace(self, rule=EXACTLY_T) if self.rule is KNOWING["mu"] else self
+        return replace(self, rule=EXACTLY_T) if self.rule == KNOWING["mu"] else self
 
     def __call__(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> "Scores":
         """Score tables of shape (tables, M, K), which all have one grand total."""
