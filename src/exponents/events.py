@@ -64,17 +64,21 @@ class Events(Batch):
         """The cell that U pools and U′ does not: outside the convex regime its members differ."""
         return self.roles.index(Role.NAMED) if self.rule.outliers is Fit.FREE else None
 
+    @property
+    def parts(self) -> Ints:
+        """The number of cells that `split` makes of each cell."""
+        parts = np.ones(len(self.roles), np.int64)
+        if self.loose is not None:
+            parts[self.loose] = self.sizes[self.loose, 0]
+        return parts
+
     def split(self) -> "Events":
         """Give each member of the loose cell, whose size the batch shares, a cell of its own."""
-        if self.loose is None:
-            return self
-        members = np.ones(len(self.roles), np.int64)
-        members[self.loose] = self.sizes[self.loose, 0]
-        cells = np.repeat(np.arange(len(members)), members)
+        cells = np.repeat(np.arange(len(self.roles)), self.parts)
         return replace(
             self,
             roles=tuple(self.roles[c] for c in cells),
-            sizes=(self.sizes / members[:, None])[cells],
+            sizes=(self.sizes / self.parts[:, None])[cells],
             sources=self.sources[cells],
             sequences=self.sequences[cells],
         )

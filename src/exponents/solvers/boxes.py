@@ -26,6 +26,7 @@ class Boxes(Batch):
     depth: Ints  # (N,)
     lo: Floats  # (C, K, N)
     hi: Floats
+    multipliers: Floats  # (C + 1, N): where the hull's dual starts, or NaN if chords are to be used
 
     def __len__(self) -> int:
         return len(self.events)
@@ -41,6 +42,12 @@ def chord(L: Lagrangian, boxes: Boxes) -> tuple[Floats, Floats]:
     at_lo, at_hi = scatter(boxes.lo), scatter(boxes.hi)
     slope = (at_hi - at_lo) / (boxes.hi - boxes.lo)
     return (at_lo - slope * boxes.lo) * L.pooled[0], slope * L.pooled[0]
+
+
+def overshoot(L: Lagrangian, boxes: Boxes, v: Floats, d: Floats) -> Floats:
+    """How far each term of U lies below its chord."""
+    intercept, slope = chord(L, boxes)
+    return np.nan_to_num(L.n[:, None] * v * (intercept + slope * d - scatter(d)) * L.pooled[0])
 
 
 def _others(L: Lagrangian) -> Floats:
@@ -91,11 +98,9 @@ def branch(L: Lagrangian, boxes: Boxes, alike: Bools, v: Floats, d: Floats, marg
     """
     rim = margin * (boxes.hi - boxes.lo)
     d = np.fmin(np.fmax(d, boxes.lo + rim), boxes.hi - rim)
-    intercept, slope = chord(L, boxes)
-    overshoot = L.n[:, None] * v * (intercept + slope * d - scatter(d))
     C, K, N = d.shape
     each = np.arange(N)
-    c, y = np.divmod(np.nan_to_num(overshoot).reshape(C * K, N).argmax(0), K)
+    c, y = np.divmod(overshoot(L, boxes, v, d).reshape(C * K, N).argmax(0), K)
     cut = d[c, y, each]
 
     data = np.array([L.p, boxes.lo, boxes.hi])

@@ -55,16 +55,17 @@ def solve_surely(left: Open, ledger: Ledger) -> None:
     """Settle what `solve_quickly` left open: by the dual if it can, else by branch and bound."""
     for events, _ in left:
         offer_tie(events, ledger)
-    hard: Open = []
-    for batch in left:
-        for events, lower in _still_open(*batch, ledger):
-            hard += _still_open(events, dual_bounds(events, lower, ledger), ledger)
-    for events, lower in hard:
+    hard = [
+        (events, *dual_bounds(events, lower, ledger))
+        for batch in left
+        for events, lower in _still_open(*batch, ledger)
+    ]
+    for events, lower, anchors in hard:
         members = np.ones(len(events)) if events.loose is None else events.sizes[events.loose]
         for count in np.unique(members):
             same = np.flatnonzero(members == count)
-            for part, bound in _still_open(events.take(same), lower[same], ledger):
-                if count <= MOST_MEMBERS:
-                    search(part.split(), bound, ledger)
-                else:
-                    ledger.set_aside(part.owners, bound)
+            same = same[ledger.prune(events.owners[same], lower[same])]
+            if count > MOST_MEMBERS:
+                ledger.set_aside(events.owners[same], lower[same])
+            elif len(same):
+                search(events.take(same), lower[same], anchors.take(same, -1), ledger)

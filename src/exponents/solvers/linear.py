@@ -67,3 +67,12 @@ def bordered_step(
     multipliers = eliminate(border)[:, 0]
     dx = responses[:, -1] - np.einsum("cjkb,jb->ckb", responses[:, :-1], multipliers)
     return dx, multipliers[:C], multipliers[C]
+
+
+def safe_length(q: Floats, dx: Floats) -> Floats:
+    """How much of the step to q·exp(dx) to take, for each point on the last axis.
+
+    No entry grows more than e²-fold, unless it is still negligible after it has grown.
+    """
+    growth = dx + 0.8 * np.minimum(0, 3 + np.log(q))
+    return 2 / np.maximum(growth.max(tuple(range(q.ndim - 1))), 2)

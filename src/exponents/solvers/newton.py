@@ -16,7 +16,7 @@ import numpy as np
 from ..arrays import Batch, Bools, Floats, take
 from ..entropy import descent_left
 from .lagrangian import Lagrangian
-from .linear import bordered_step, eliminate
+from .linear import bordered_step, eliminate, safe_length
 
 TOLERANCE = 5e-10
 """The relative width at which a bracket is closed."""
@@ -113,8 +113,6 @@ def newton(
         dx *= free
         room = np.where(dlam > 0, 0.8 * kappa if face is None else np.inf, lam / 2) / np.abs(dlam)
         pressed = (pressed + 1) * (room < 1)
-        # No entry grows more than e²-fold, unless it is still negligible after it has grown.
-        growth = (dx + 0.8 * np.minimum(0, 3 + np.log(point.q))).max((0, 1))
-        length = np.minimum(room, 2 / np.maximum(growth, 2))
+        length = np.minimum(room, safe_length(point.q, dx))
         x, kappa = point.x + length * dx, kappa - length * dlam
     return found

@@ -30,13 +30,25 @@ class Relaxed(Batch):
     """For each box, the iterate that gave the best bound."""
 
     lower: Floats
-    kappa: Floats
+    multipliers: Floats  # (C + 1, N): ν, and then λ − 1
     x: Floats
     d: Floats
-    v: Floats
+    blame: Floats  # the weight of each share's overshoot in the choice of a cut
     vanishing: Bools  # the entries of q that are heading for 0
     prices: Floats  # how fast a symbol's cost rises as a share leaves its cheaper end
     masses: Floats  # the v at which the bound is attained
+
+    @classmethod
+    def blank(cls, L: Lagrangian) -> "Relaxed":
+        """No bound yet, at the sources."""
+        C, _, N = L.p.shape
+        x, d, prices = np.zeros((3, *L.p.shape))
+        multipliers = np.append(np.zeros((C, N)), np.full((1, N), -1), 0)
+        return cls(np.full(N, -np.inf), multipliers, x, d, L.p.copy(), x > 0, prices, L.p.copy())
+
+    @property
+    def kappa(self) -> Floats:
+        return -self.multipliers[-1]
 
 
 @dataclass
@@ -82,7 +94,7 @@ def _start(L: Lagrangian, boxes: Boxes, scale: Floats) -> _Iterate:
 
 
 def _dual_bound(it: _Iterate, costs: Floats) -> tuple[Floats, Floats, Floats]:
-    """The least of (F − U) + Σ n·q·costs over the box, with its prices and masses.
+    """Minimise (F − U) + Σ n·q·costs over the box. Return ν, prices and masses: the least is −n·ν.
 
     A symbol's cheapest shares solve a fractional knapsack, whose dual optimum is at one cell's
     cost. The Gibbs variational principle then minimises over v.
@@ -95,7 +107,7 @@ def _dual_bound(it: _Iterate, costs: Floats) -> tuple[Floats, Floats, Floats]:
     log_total = log_mean_exp(L.p, -cheapest, axis=1)
     prices = costs - np.take_along_axis(costs, savings.argmax(1), 0)
     masses = np.exp(np.log(L.p) - cheapest - log_total)
-    return -(L.n * (log_total[:, 0] + it.nu)).sum(0), prices, masses
+    return log_total[:, 0] + it.nu, prices, masses
 
 
 def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: bool) -> Relaxed:
@@ -105,12 +117,7 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
     """
     sign = -1 if dual else 1
     it = _start(L, boxes, scale)
-    N = len(boxes)
-    best = Relaxed(
-        np.full(N, -np.inf), np.ones(N), it.x.copy(), np.zeros_like(it.x), L.p.copy(),
-        it.vanishing.copy(), np.zeros_like(it.x), L.p.copy(),
-    )  # fmt: skip
-    live = np.arange(N)
+    best, live = Relaxed.blank(L), np.arange(len(boxes))
     for _ in range(_STEPS):
         L = it.L
         point = L.at(it.x)
@@ -126,9 +133,12 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
         normal = sign * (point.slopes[1] - phi_slopes) * L.support
         costs = ((1 - kappa) * point.slopes[1] + kappa * phi_slopes + it.nu[:, None]) * L.support
 
-        lower, prices, masses = _dual_bound(it, costs)
+        nu, prices, masses = _dual_bound(it, costs)
+        lower = -(L.n * nu).sum(0)
         better = np.flatnonzero(lower > best.lower[live])
-        now = Relaxed(lower, kappa, it.x, d, point.v, it.vanishing, prices, masses)
+        now = Relaxed(
+            lower, np.array([*nu, -kappa]), it.x, d, point.v, it.vanishing, prices, masses
+        )
         best.put(live[better], now.take(better))
 
         G = point.F - point.U + point.U_rival

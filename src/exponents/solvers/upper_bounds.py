@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, ranks
+from ..arrays import Floats, ranks, take
 from ..entropy import LOG_ZERO, divergence, midpoint
 from ..events import Events
 from .lagrangian import Lagrangian, Point
@@ -27,8 +27,8 @@ def offer_tie(events: Events, ledger: Ledger) -> None:
     )
 
 
-def offer_spread(events: Events, L: Lagrangian, x: Floats, ledger: Ledger) -> None:
-    """Move the named sequences apart, about their mean at x, until U has risen to U′.
+def offer_spread(events: Events, point: Point, ledger: Ledger) -> None:
+    """Move the named sequences apart, about their mean at `point`, until U has risen to U′.
 
     That raises F and U alike and leaves U′ as it is. So if it succeeds from the dual's
     minimiser, the cost is the dual bound itself. Member j moves towards the j-th of t equal
@@ -36,7 +36,6 @@ def offer_spread(events: Events, L: Lagrangian, x: Floats, ledger: Ledger) -> No
     """
     if (named := events.loose) is None or events.sizes[named].max() == 1:
         return
-    point = L.normalised(x)
     deficits = point.U_rival - point.U + MARGIN * point.F
     for b in np.flatnonzero((deficits > 0) & (events.sizes[named] > 1)):
         t, q = int(events.sizes[named, b]), point.q[..., b]
@@ -70,25 +69,40 @@ def offer_faces(events: Events, L: Lagrangian, relaxed: Relaxed, ledger: Ledger)
     ledger.offer(events, found.upper, found.types)
 
 
-def offer_crossings(events: Events, L: Lagrangian, x: Floats, which: Ints, ledger: Ledger) -> None:
-    """Find where U′ = U between a feasible point and an infeasible one of the same event.
+def _offer_between(
+    events: Events, L: Lagrangian, good: Floats, bad: Floats, ledger: Ledger
+) -> None:
+    """Find where U′ = U between feasible types and infeasible ones.
 
-    The cost there is G = (F − U) + U′, which is convex, so it is at most the larger of theirs.
-    That works where G is flat and Newton's method has no footing. `which` numbers the events.
+    The cost there is G = (F − U) + U′, which is convex. So this works where G is flat, and
+    Newton's method has no footing.
     """
-    point = L.normalised(x)
-    G = point.F - point.U + point.U_rival
-    useful = np.flatnonzero(G < ledger.cutoff(events.owners))
-    least = useful[ranks(2 * which[useful] + point.feasible[useful], G[useful]) == 0]
-    inside, outside = least[point.feasible[least]], least[~point.feasible[least]]
-    _, i, j = np.intersect1d(which[inside], which[outside], return_indices=True)
-    if not len(i):
-        return
-    L, (good, bad) = L.take(inside[i]), (point.q.take(ends, -1) for ends in (inside[i], outside[j]))
     for _ in range(30):
         middle = L.normalised(L.coordinates((good + bad) / 2))
-        good, bad = (
-            np.where(middle.feasible, middle.q, good),
-            np.where(middle.feasible, bad, middle.q),
-        )
-    _offer_if_feasible(events.take(inside[i]), L.normalised(L.coordinates(good)), ledger)
+        good, bad = np.where(middle.feasible, [middle.q, bad], [good, middle.q])
+    _offer_if_feasible(events, L.normalised(L.coordinates(good)), ledger)
+
+
+def offer_nudge(events: Events, L: Lagrangian, point: Point, ledger: Ledger) -> None:
+    """Bring a dual minimiser to U′ = U, by moving its cells towards their true means, or apart."""
+    miss = point.U_rival - point.U
+    useful = point.F + miss < ledger.cutoff(events.owners)
+    near = np.flatnonzero(useful & (miss < 1e-3 * point.F))
+    if len(near):
+        L, point = L.take(near), point.take(near)
+        other = L.normalised(point.x + point.slopes[0] * np.where(point.feasible, -1, 0.1))
+        good, bad = np.where(point.feasible, [point.q, other.q], [other.q, point.q])
+        _offer_between(events.take(near), L, good, bad, ledger)
+
+
+def offer_crossings(
+    events: Events, L: Lagrangian, x: Floats, anchors: Floats, ledger: Ledger
+) -> None:
+    """Go from the feasible x with the least G towards its anchor, the dual's minimiser."""
+    point = L.normalised(x)
+    G = point.F - point.U + point.U_rival
+    useful = np.flatnonzero(point.feasible & (G < ledger.cutoff(events.owners)))
+    if len(useful):
+        best = useful[ranks(events.owners[useful], G[useful]) == 0]
+        good, bad = take(best, point.q, anchors)
+        _offer_between(events.take(best), L.take(best), good, bad, ledger)
