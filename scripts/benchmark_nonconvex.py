@@ -4,9 +4,7 @@ import time
 import warnings
 
 import numpy as np
-from baselines import scatter, three_cells
-from global_baselines import cvxpy_boxes, scip
-from scipy.special import rel_entr
+from global_baselines import cvxpy_boxes, many_starts, scip
 from timing import heading, ratio, row, seconds, show
 
 import exponents as ex
@@ -22,25 +20,6 @@ def seeded_models():
             top = rng.uniform(0.75, 0.99)
             pi = np.append(top, (1 - top) * rng.dirichlet(np.ones(K - 1)))
         yield ex.Model(mu, pi, M)
-
-
-def many_starts(model, rng):
-    """The least cost that SLSQP finds at a feasible point, from vertices, edges and faces."""
-    mu, pi, m, best = model.mu, model.pi, model.M - 2, np.inf
-    middle = np.sqrt(mu * pi) / (np.sqrt(mu) @ np.sqrt(pi))
-    for spread in 0.02, 0.1, 0.3, 1:
-        named = (
-            (rng.dirichlet(np.full(len(mu), spread)) + pi) / 2
-            if spread > 0.2
-            else rng.dirichlet(np.full(len(mu), spread))
-        )
-        x = three_cells(mu, pi, model.M, np.concatenate([middle, named + 1e-9, pi])).x.reshape(
-            3, -1
-        )
-        x /= x.sum(1, keepdims=True)
-        if scatter(x[0], x[2], m) <= scatter(x[1], x[2], m) + 1e-9:
-            best = min(best, rel_entr(x, [mu, pi, pi]).sum(1) @ [1, 1, m])
-    return best
 
 
 def timed(solve, model, limit):
@@ -81,7 +60,7 @@ if __name__ == "__main__":
     )
 
     rng = np.random.default_rng(1)
-    found = np.array([many_starts(model, rng) for model in models])
-    lower = np.array([result.lower for result in results])
-    heading("SLSQP from four starts", "Reached our value", "Beat our `lower`")
-    row("500 pairs", (found < lower * (1 + 1e-5)).sum(), (found < lower - 1e-8).sum())
+    found = np.array([many_starts(model.mu, model.pi, model.M, rng) for model in models])
+    above = found / [result.lower for result in results] - 1
+    heading("SLSQP from many starts", "Within 1e-5 of `lower`", "Within 1e-3", "Beat `lower`")
+    row("500 pairs", (above < 1e-5).sum(), (above < 1e-3).sum(), (above < -1e-8).sum())

@@ -1,4 +1,4 @@
-"""Two other ways to solve Theorem 2 globally, for the benchmark to race against."""
+"""Three other ways to solve Theorem 2 globally, for the benchmark to race against."""
 
 import heapq
 import itertools
@@ -7,7 +7,8 @@ import time
 import cvxpy as cp
 import numpy as np
 from baselines import D, scatter, three_cells
-from scipy.special import rel_entr, xlogy
+from scipy.optimize import minimize
+from scipy.special import log_softmax, rel_entr, xlogy
 
 
 def cvxpy_boxes(mu, pi, M, seconds):
@@ -94,3 +95,48 @@ def scip(mu, pi, M, seconds):
     except Exception:  # the class that it raises when its LP solver gives up
         return 1.0
     return 1 - model.getDualbound() / model.getPrimalbound()
+
+
+def _local_minimum(mu, pi, M, start):
+    """SLSQP in scaled logits, which copes with large M. It returns inf if it ends infeasible."""
+    m, log_p = M - 2, np.log([mu, pi, pi])
+    n = np.array([[1], [1], [m]])
+    scale = 1 / np.sqrt(n * np.maximum(start, 1e-3))
+
+    def with_gradient(u, slopes):
+        logs = log_softmax(u.reshape(3, -1) * scale, 1)
+        q, g = np.exp(logs), slopes(logs)
+        centred = g - (q * g).sum(1, keepdims=True)
+        return (n * q * g).sum(), (n * q * centred * scale).ravel()
+
+    def cost(u):
+        return with_gradient(u, lambda logs: logs - log_p)
+
+    def margin(u):
+        def slopes(logs):
+            w, v = np.logaddexp(logs[:2], logs[2] + np.log(m)) - np.log(m + 1)
+            return np.array([w - logs[0], logs[1] - v, w - v])
+
+        return with_gradient(u, slopes)
+
+    u = minimize(
+        cost,
+        (np.log(start) / scale).ravel(),
+        jac=True,
+        method="SLSQP",
+        constraints={"type": "ineq", "fun": lambda u: margin(u)[0], "jac": lambda u: margin(u)[1]},
+        options={"ftol": 1e-11, "maxiter": 300},
+    ).x
+    return cost(u)[0] if margin(u)[0] > -1e-10 else np.inf
+
+
+def many_starts(mu, pi, M, rng):
+    """The least local minimum, from the tie and from up to 21 faces for the named type."""
+    K, middle = len(mu), np.sqrt(mu * pi) / (np.sqrt(mu) @ np.sqrt(pi))
+    rank = np.argsort(np.argsort(mu / pi))
+    faces = [rank < k for k in range(1, min(K, 10))]
+    faces += [rank == k for k in range(1, min(K, 5))]
+    faces += [(rank == k) | (rank == 0) for k in range(2, min(K, 7))]
+    faces += list(rng.random((3, K)) < 0.3)
+    named = [middle, *(np.where(face, np.sqrt(pi), 1e-9) for face in faces)]
+    return min(_local_minimum(mu, pi, M, np.array([middle, b / b.sum(), pi])) for b in named)

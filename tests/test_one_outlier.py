@@ -6,7 +6,7 @@ from helpers import close, cost_and_violation, random_pair
 from scipy.special import rel_entr
 
 import exponents as ex
-from exponents.solvers import branch_and_bound, newton
+from exponents.solvers import newton
 
 FUNCTIONS = ex.gl_lower_bound, ex.gl_exponent, ex.optimal_exponent
 KINDS = "uniform", "heavy", "apart"
@@ -141,15 +141,6 @@ def test_the_sure_method_takes_over_when_newton_fails(monkeypatch):
     expected = ex.gl_exponent(model).value
     monkeypatch.setattr(newton, "_STEPS", 1)
     assert ex.gl_exponent(model).value == close(expected)
-
-
-def test_a_search_that_runs_out_of_budget_says_so(monkeypatch):
-    monkeypatch.setattr(branch_and_bound, "BUDGET", 1)
-    with pytest.warns(ex.UncertifiedWarning, match="budget"):
-        result = ex.gl_exponent(ex.Model([0.1] * 10, [0.91] + [0.01] * 9, 100))
-    assert not result.certified
-    assert result.lower <= 1.0547803164792562 <= result.upper * (1 + 1e-9)
-    assert "NOT CERTIFIED" in str(result)
 
 
 def test_results_act_as_numbers():

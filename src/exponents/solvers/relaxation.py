@@ -18,7 +18,7 @@ import numpy as np
 
 from ..arrays import Batch, Bools, Floats, take
 from ..entropy import log_mean_exp
-from .boxes import Boxes, chord
+from .boxes import Boxes, chord, scatter
 from .lagrangian import Lagrangian, Point
 from .linear import bordered_step, identity
 
@@ -84,6 +84,8 @@ def _start(L: Lagrangian, boxes: Boxes, scale: Floats) -> _Iterate:
     v = L.p + np.minimum(scale, 1) * L.own_weights / (K * L.n[:, None])
     ends = np.array([boxes.lo, boxes.hi])
     walls = _SIDES[..., None] * (identity(C) - (1 + ends[:, :, None]) * L.weights[0][:, :, None])
+    # A box far from the sources may cost about M, which `scale` need not know yet.
+    scale = np.maximum(scale, 1e-3 * (L.n * (v * scatter(d)).sum(1)).sum(0))
     barrier = scale / (2 * C * K)
     z = barrier / (v * _SIDES * (d - ends)) * L.support
     gamma = np.full(N, 0.3)
