@@ -57,6 +57,16 @@ def shaped(flat: NDArray[Any], shape: tuple[int, ...]) -> Shaped:
     return flat.reshape(shape) if shape else flat.item()
 
 
+def some(mask: Bools) -> bool:
+    """`mask.any()`, in a quarter of the time on the few entries of a single point."""
+    return bool(np.count_nonzero(mask))
+
+
+def every(mask: Bools) -> bool:
+    """`mask.all()`, likewise."""
+    return bool(np.count_nonzero(mask) == mask.size)
+
+
 def take(index: Ints, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
     """Keep the points at `index` of each array."""
     return [array.take(index, -1) for array in arrays]

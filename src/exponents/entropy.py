@@ -7,7 +7,7 @@ The helpers compute both branches of a `where`, so callers run them under `np.er
 
 import numpy as np
 
-from .arrays import TINY, Floats
+from .arrays import TINY, Floats, every, some
 
 LOG_ZERO = -1e4
 """A finite stand-in for log 0: its exponential is exactly 0, and 0 times it is 0."""
@@ -16,14 +16,18 @@ LOG_ZERO = -1e4
 def log_ratio(q: Floats, p: Floats, difference: Floats) -> Floats:
     """log(q/p), given q − p. It is finite: a zero counts as the least positive float."""
     p = np.maximum(p, TINY)
-    rise = difference / p
-    return np.where(np.abs(rise) < 0.5, np.log1p(rise), np.log(np.maximum(q, TINY)) - np.log(p))
+    x = np.log1p(difference / p)
+    near = np.abs(x) < 2
+    return x if every(near) else np.where(near, x, np.log(np.maximum(q, TINY)) - np.log(p))
 
 
 def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
     """q log(q/p) − q + p, given x = log(q/p)."""
-    series = x * x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x / 720))))
-    return np.where(x > -40, q * np.where(np.abs(x) < 0.01, series, np.expm1(-x) + x), p)
+    terms = np.expm1(-x) + x
+    if some(small := np.abs(x) < 0.01):
+        series = x * x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x / 720))))
+        terms = np.where(small, series, terms)
+    return np.where(x > -40, q * terms, p)
 
 
 def divergence(q: Floats, p: Floats, axis: int) -> Floats:
@@ -49,7 +53,7 @@ def log_mean_exp(p: Floats, x: Floats, axis: int) -> Floats:
     """log Σ p·exp(x) along `axis`, which stays, for a law p. A small result keeps its digits."""
     rise = (p * np.expm1(x)).sum(axis, keepdims=True)
     near = np.abs(rise) < 0.5
-    if near.all():
+    if every(near):
         return np.log1p(rise)
     logs = np.log(p) + x
     top = logs.max(axis, keepdims=True)

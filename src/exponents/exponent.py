@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .arrays import Floats, Shaped
+from .arrays import Floats, Shaped, every
 from .minimiser import Minimiser
 from .solvers.ledger import CERTIFIED
 
@@ -82,7 +82,7 @@ class Exponent:
 
 def warn_if_uncertified(result: Exponent, cause: str) -> None:
     """Warn the caller of the public function that called this one."""
-    if not np.all(result.certified):
+    if not every(np.asarray(result.certified)):
         lower, upper = (
             np.extract(np.logical_not(result.certified), a) for a in (result.lower, result.upper)
         )

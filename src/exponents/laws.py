@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats
+from .arrays import Floats, every, some
 
 _SUM_TOLERANCE = 1e-6
 
@@ -30,13 +30,13 @@ def as_law(name: str, value: ArrayLike) -> Floats:
         raise ValueError(
             f"{name} is {value!r:.80}; give a probability for each symbol, such as [0.3, 0.7]"
         )
-    if not (law >= 0).all():
+    if not every(law >= 0):
         entry, index = _entry(name, ~(law >= 0))
         raise ValueError(f"{entry} is {law[index]:g}; give a probability from 0 to 1")
     total = law.sum(-1, keepdims=True)
     error = np.abs(total - 1)
     # A sum that is 1 to rounding is left alone: dividing would disturb the digits of μ − π.
-    if (error > 1e-15).any():
+    if some(error > 1e-15):
         if (wrong := error[..., 0] > _SUM_TOLERANCE * (1 + 1e-9)).any():
             entry, index = _entry(name, wrong)
             raise ValueError(

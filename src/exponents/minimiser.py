@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ _MOST_LINES = 12
 class Part(NamedTuple):
     """The minimisers of some points of a batch, with the points on the last axis."""
 
-    labels: Sequence[str]
+    labels: tuple[str, ...]
     points: Ints
     sizes: Floats
     types: Floats
@@ -25,8 +26,19 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, events: Events, types: Floats) -> "Part":
-        labels = [role.name.lower() for role in events.roles]
+        labels = tuple(role.name.lower() for role in events.roles)
         return cls(labels, events.owners, events.sizes, types, events.sources, events.sequences)
+
+
+@lru_cache(maxsize=64)
+def _rows(parts: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], list[Ints]]:
+    """The labels of the rows that hold these parts, and the rows in which each part goes."""
+    counts = {label: max((part.count(label) for part in parts), default=0) for label in _ORDER}
+    labels = tuple(label for label in _ORDER for _ in range(counts[label]))
+    return labels, [
+        np.array([labels.index(x) + c - part.index(x) for c, x in enumerate(part)])
+        for part in parts
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,18 +71,13 @@ class Minimiser:
     @classmethod
     def assemble(cls, parts: Sequence[Part], pi: Floats, shape: tuple[int, ...]) -> "Minimiser":
         """Merge parts into one set of rows. `pi`, of shape (K, points), fills the gaps."""
-        labels = tuple(
-            label
-            for label in _ORDER
-            for _ in range(max((part.labels.count(label) for part in parts), default=0))
-        )
+        labels, places = _rows(tuple(part.labels for part in parts))
         K, P = pi.shape
         sizes = np.zeros((P, len(labels)), np.int64)
-        types = np.repeat(pi.T[:, None], len(labels), axis=1)
+        types = pi.T[:, None].repeat(len(labels), axis=1)
         sources, sequences = types.copy(), sizes - 1
-        for part in parts:
-            rows = [labels.index(x) + c - part.labels.index(x) for c, x in enumerate(part.labels)]
-            place = part.points[:, None], np.array(rows)
+        for part, rows in zip(parts, places, strict=True):
+            place = part.points[:, None], rows
             sizes[place], sequences[place] = part.sizes.T, part.sequences.T
             types[place] = part.types.transpose(2, 0, 1)
             sources[place] = part.sources.transpose(2, 0, 1)

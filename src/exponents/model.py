@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Shaped
+from .arrays import Floats, Ints, Shaped, every
 from .laws import as_pair, batch_shape, columns
 
 Known = Literal["pi", "mu", "both"] | None
@@ -22,8 +22,9 @@ def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
     """A read-only integer copy of `value`. A float such as 1e6 counts as whole."""
     array = np.asarray(value)
     if array.dtype.kind in "iuf":
-        good = (array >= least) & (array <= most) & (array == np.rint(array))
-        if good.all():
+        number = array[()]  # a scalar, where there is one, is much the quicker
+        good = (number >= least) & (number <= most) & (number == np.rint(number))
+        if every(good):
             array = array.astype(np.int64)
             array.flags.writeable = False
             return array

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, take
+from ..arrays import Floats, Ints, every, some, take
 from ..entropy import (
     LOG_ZERO,
     descent_left,
@@ -43,14 +43,14 @@ def ball_radius(optimal: Floats, mu: Floats, pi: Floats, M: Ints, T: int) -> Flo
 def _path(u: Floats, half: Floats, e: Floats) -> tuple[Floats, Floats]:
     """Solve for e, in place, by Newton's method. Return expm1(e) and the residual."""
     above = np.fmin(half / (1 + u), np.log1p(np.maximum(half, 0) / u))  # the equation is convex
-    tolerance = 1e-14 * np.abs(half)
+    tolerance, lift = 1e-14 * np.abs(half), 1 + u
     for _ in range(50):
         rise = np.expm1(np.minimum(e, above, out=e))
         d = u * rise
         residual = d + e - half
-        if not np.count_nonzero(np.abs(residual) > tolerance):
+        if not some(np.abs(residual) > tolerance):
             break
-        e -= residual / (d + (u + 1))
+        e -= residual / (d + lift)
     return rise, residual
 
 
@@ -76,14 +76,14 @@ def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nea
     slack = descent_left(4 * theta * np.abs(residual).max(0), theta)
     lower = np.fmax(value + theta * (R - radius) - slack, 0)
     inside = radius >= R
-    upper = value if inside.all() else np.where(inside, value, midpoint(mu, pi, axis=0)[0])
+    upper = value if every(inside) else np.where(inside, value, midpoint(mu, pi, axis=0)[0])
     return Nearest(lower, upper, np.where(inside, q, pi))
 
 
 def nearest_in_ball(mu: Floats, pi: Floats, radius: Floats) -> Nearest:
     """Bracket the least 2B(μ, q), for laws of shape (K, B). It is 0 while μ is in the ball."""
     reach = divergence(mu, pi, axis=0)
-    found = Nearest(np.zeros_like(radius), np.zeros_like(radius), mu.copy())
+    found = Nearest(np.zeros(len(radius)), np.zeros(len(radius)), mu.copy())
     outside = np.flatnonzero(reach > radius)
     if len(outside):
         solved = _on_the_sphere(*take(outside, mu, pi, radius, reach))

@@ -70,7 +70,7 @@ def root(L: Lagrangian, budget: Floats) -> tuple[Floats, Floats]:
         lead = np.einsum("cdb,cdkb->ckb", _others(L), own[:, None] - others)
         return lead / (L.own_weights * own + np.einsum("cdb,dkb->ckb", _others(L), others))
 
-    real = L.support & (L.pooled[0] > 0)
+    real = L.support & L.pooled[0]
     lo = np.where(real, np.maximum(share(least, most), -1), -1.0)
     return lo, np.where(real, share(most, least), 1.0)
 
@@ -80,7 +80,7 @@ def consistent(L: Lagrangian, boxes: Boxes) -> tuple[Boxes, Ints]:
     implied = (
         -np.einsum("cdb,idkb->ickb", _others(L), np.array([boxes.hi, boxes.lo])) / L.own_weights
     )
-    real = L.support & (L.pooled[0] > 0)
+    real = L.support & L.pooled[0]
     lo = np.where(real, np.maximum(boxes.lo, implied[0]), boxes.lo)
     hi = np.where(real, np.minimum(boxes.hi, implied[1]), boxes.hi)
     # A box that is no wider than rounding is a face of its neighbours, which cover it.

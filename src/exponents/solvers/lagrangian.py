@@ -14,7 +14,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Batch, Bools, Floats
+from ..arrays import Batch, Bools, Floats, some
 from ..entropy import LOG_ZERO, kl_terms, log_mean_exp, log_ratio
 from ..events import Events, Role, groups
 from ..rules import Rule
@@ -37,6 +37,7 @@ class Point(Batch):
 
     x: Floats  # (C, K, B)
     q: Floats
+    mass: Floats  # n·q
     excess: Floats  # q − p
     v: Floats
     drift: Floats  # log(v/p)
@@ -59,7 +60,7 @@ class Lagrangian(Batch):
     p: Floats  # (C, K, B)
     support: Bools
     weights: Floats  # (2, C, C, B): the weight of cell d in the mean of c's group
-    pooled: Floats  # (2, C, 1, B): 1 if the cell's group has another cell
+    pooled: Bools  # (2, C, 1, B): whether the cell's group has another cell
     centres: Floats  # (2, C, K, B): the mean of the sources in the cell's group
     offsets: Floats  # log(p/centre)
 
@@ -73,7 +74,7 @@ class Lagrangian(Batch):
         differences = np.einsum("scdb,cdkb->sckb", weights, p[:, None] - p)
         support = p > 0
         offsets = np.where(support, log_ratio(p, centres, differences), LOG_ZERO)
-        return cls(n, p, support, weights, 1.0 * (totals > n[:, None]), centres, offsets)
+        return cls(n, p, support, weights, totals > n[:, None], centres, offsets)
 
     @property
     def own_weights(self) -> Floats:
@@ -84,17 +85,21 @@ class Lagrangian(Batch):
         # By halves, so that exp(x) cannot overflow where p is tiny.
         half = x / 2
         root = np.exp(half)
-        q = self.p * root * root
-        excess = self.p * np.expm1(half) * (root + 1)
-        means, rises = np.einsum("scdb,idkb->isckb", self.weights, np.array([q, excess]))
+        halfway = self.p * root
+        q, excess = halfway * root, (halfway + self.p) * np.expm1(half)
+        both = np.einsum("scdb,idkb->isckb", self.weights, np.array([q, excess]))
+        means, rises = both[0], both[1]
         drifts = log_ratio(means, self.centres, rises)
         slopes = (x + self.offsets - drifts) * self.pooled
-        terms = kl_terms(
-            q, np.concatenate([self.p[None], means]), np.concatenate([x[None], slopes])
-        )
-        F, U, U_rival = (terms.sum(2) * self.n).sum(1)
+        logs, mass = np.concatenate([x[None], slopes]), self.n[:, None] * q
+        sums = np.einsum("ckb,sckb->sb", mass, logs)
+        sums[0] -= np.einsum("cb,ckb->b", self.n, excess)
+        # These plain sums cancel where F is small, and U drowns in F's rounding where it is large.
+        if some(inexact := (sums[0] < 0.01) | (sums[0] > 8)):
+            terms = kl_terms(q, np.concatenate([self.p[None], means]), logs)
+            sums = np.where(inexact, np.einsum("cb,sckb->sb", self.n, terms), sums)
         drift = np.where(self.pooled[0], drifts[0], x)
-        return Point(x, q, excess, means[0], drift, slopes, F, U, U_rival)
+        return Point(x, q, mass, excess, means[0], drift, slopes, sums[0], sums[1], sums[2])
 
     def normalised(self, x: Floats) -> Point:
         """The point whose types are proportional to p·exp(x)."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, ranks
+from ..arrays import Floats, Ints, every, ranks, some
 from ..events import Events
 
 CERTIFIED = 1e-6
@@ -35,9 +35,9 @@ class Ledger:
         wins = costs < self.upper[events.owners]
         if len(events) > 1:
             wins &= ranks(events.owners, costs) == 0
-        if wins.any():
-            winners = np.flatnonzero(wins)
-            if not wins.all():
+        if some(wins):
+            winners = wins.nonzero()[0]
+            if not every(wins):
                 events, types = events.take(winners), types.take(winners, -1)
             self.upper[events.owners] = costs[winners]
             self.convex[events.owners] = dual is not None and (dual >= costs * (1 - 1e-9))[winners]
@@ -52,13 +52,13 @@ class Ledger:
         """Set aside the regions that cannot matter, and return the places of the others."""
         closed = lower >= self.cutoff(owners)
         self.set_aside(owners[closed], lower[closed])
-        return np.flatnonzero(~closed)
+        return (~closed).nonzero()[0]
 
     def winners(self) -> list[tuple[Events, Floats]]:
         """The events and types that cost `upper`."""
         found = []
         for number, (events, types) in enumerate(self._offers):
-            standing = np.flatnonzero(self._latest[events.owners] == number)
+            standing = (self._latest[events.owners] == number).nonzero()[0]
             if len(standing) == len(events):
                 found.append((events, types))
             elif len(standing):

@@ -41,18 +41,18 @@ def bordered_step(
     jacobian: Floats,
     gradient: Floats,
     normal: Floats,
-    n: Floats,
     q: Floats,
+    mass: Floats,
     misses: Floats,
-    softness: Floats | float = 0.0,
+    softness: Floats | float,
 ) -> tuple[Floats, Floats, Floats]:
     """Return the dx, dν and dλ that solve
 
     jacobian·dx + dν + normal·dλ = −gradient                for each symbol,
     Σ_y q·dx = −misses[c]                                   for each cell c,
-    Σ_c,y n·q·normal·dx − softness·dλ = −misses[−1].
+    Σ_c,y mass·normal·dx − softness·dλ = −misses[−1].
     """
-    C = len(n)
+    C = len(q)
     system = np.empty((C, 2 * C + 2, *q.shape[1:]))
     system[:, :C] = jacobian
     system[:, C:-2] = identity(C)
@@ -61,7 +61,7 @@ def bordered_step(
 
     border = np.empty((C + 1, C + 2, q.shape[-1]))
     np.einsum("ckb,cjkb->cjb", q, responses, out=border[:C])
-    np.einsum("ckb,cjkb->jb", n[:, None] * q * normal, responses, out=border[C])
+    np.einsum("ckb,cjkb->jb", mass * normal, responses, out=border[C])
     border[C, C] += softness
     border[:, -1] += misses
     multipliers = eliminate(border)[:, 0]

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Batch, Bools, Floats, take
+from ..arrays import Batch, Bools, Floats, every, some, take
 from ..entropy import descent_left
-from .lagrangian import Lagrangian
-from .linear import bordered_step, eliminate, safe_length
+from .lagrangian import Lagrangian, Point
+from .linear import bordered_step, eliminate, identity, safe_length
 
 TOLERANCE = 5e-10
 """The relative width at which a bracket is closed."""
@@ -24,6 +24,7 @@ TOLERANCE = 5e-10
 MARGIN = 1e-12
 """The method aims at least MARGIN·F inside U′ ≤ U, so that rounding leaves its answer feasible."""
 
+_LEAST_PULLS = np.array([-5.0, -40.0])[:, None, None, None]
 _STEPS = 30
 _STEPS_ON_A_FACE = 12
 _PATIENCE = 4  # steps in a row that press against λ = 1 before the point is given up
@@ -37,6 +38,13 @@ class Brackets(Batch):
     upper: Floats
     types: Floats
 
+    def tighten(self, lower: Floats, point: Point) -> None:
+        """Keep `lower` where it is higher, and the point where it is feasible and cheaper."""
+        np.fmax(self.lower, lower, out=self.lower)
+        if some(better := point.feasible & (self.upper > point.F)):
+            np.copyto(self.upper, point.F, where=better)
+            np.copyto(self.types, point.q, where=better)
+
 
 def close_pair_start(L: Lagrangian) -> tuple[Floats, Floats]:
     """The x and κ that are exact in the limit of close laws.
@@ -48,13 +56,26 @@ def close_pair_start(L: Lagrangian) -> tuple[Floats, Floats]:
     true, rival = L.weights - L.n / total
     cosine = np.fmax(np.sqrt(np.einsum("cdb,dcb->b", true, rival)), 0.5 / total)
     kappa = cosine / (1 + cosine)
-    identity = np.eye(len(L.n))[:, :, None]
-    scatter = identity - L.weights[1]
-    jacobian = kappa * identity + (1 - kappa) * (L.weights[0] + scatter)
+    eye = identity(len(L.n))[:, :, 0]
+    scatter = eye - L.weights[1]
+    jacobian = kappa * eye + (1 - kappa) * (L.weights[0] + scatter)
     response = eliminate(np.concatenate([jacobian, scatter], axis=1))
     # A source that nearly lacks a symbol may push a type far down there, but not far up.
-    pulls = np.maximum(L.offsets[1], np.array([-5.0, -40.0])[:, None, None, None])
+    pulls = np.maximum(L.offsets[1], _LEAST_PULLS)
     return (kappa - 1) * np.einsum("cdb,idkb->ickb", response, pulls).max(0) * L.support, kappa
+
+
+def _step(
+    L: Lagrangian, point: Point, kappa: Floats, gradient: Floats, free: Floats, softness: float
+) -> tuple[Floats, Floats]:
+    """Newton's dx and dλ. It aims inside U′ ≤ U by about the error that it will leave."""
+    miss = (point.U_rival - point.U) / point.F
+    misses = np.zeros((len(L.n) + 1, len(kappa)))
+    misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
+    normal = (point.slopes[1] - point.slopes[0]) * free
+    jacobian = L.jacobian(point, 1 - kappa, kappa)
+    dx, _, dlam = bordered_step(jacobian, gradient, normal, point.q, point.mass, misses, softness)
+    return dx * free, dlam
 
 
 def newton(
@@ -72,47 +93,45 @@ def newton(
     entries of x move and λ may pass 1: that is a local search, good for upper bounds. With
     `hold_multiplier`, λ stays as it is and `lower` bounds min L for that λ.
     """
-    found = Brackets(np.zeros(len(kappa)), np.full(len(kappa), np.inf), L.p.copy())
-    live = np.arange(len(kappa))
-    pressed = np.zeros(len(kappa))
-    free = L.support if face is None else face
+    B = len(kappa)
+    found = best = Brackets(np.zeros(B), np.full(B, np.inf), L.p.copy())
+    live, pressed = np.arange(B), np.zeros(B)
+    free = (L.support if face is None else face).astype(np.float64)
+    # Without a cutoff no point can be done while it is far from U′ = U, so none is bracketed then.
+    hasty = face is None and not hold_multiplier and every(cutoff == np.inf)
     for _ in range(_STEPS if face is None else _STEPS_ON_A_FACE):
         point = L.normalised(x)
         lam, violation = 1 - kappa, point.U_rival - point.U
         gradient = kappa * point.x + lam * (point.drift + point.slopes[1])
         gradient = (gradient - (point.q * gradient).sum(1, keepdims=True)) * free
-        miss, height = violation / point.F, point.F + lam * violation
-        lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
 
-        proven = lower if face is None else lower * (kappa >= 0) * (free == L.support).all((0, 1))
-        found.lower[live] = np.fmax(found.lower[live], proven)
-        better = point.feasible & (found.upper[live] > point.F)
-        if better.any():
-            found.upper[live[better]] = point.F[better]
-            found.types[..., live[better]] = point.q[..., better]
-
-        goal = height * (1 - 1e-6) if hold_multiplier else found.upper[live] * (1 - TOLERANCE)
-        going = (lower < np.minimum(goal, cutoff[live])) & (pressed < _PATIENCE)
-        if not going.all():
-            if not going.any():
+        if not (hasty := hasty and every(np.abs(violation) > TOLERANCE * point.F)):
+            height = point.F + lam * violation
+            lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
+            proven = face is None or (kappa >= 0) & (free == L.support).all((0, 1))
+            best.tighten(lower * proven, point)
+            goal = height * (1 - 1e-6) if hold_multiplier else best.upper * (1 - TOLERANCE)
+            going = (lower < np.minimum(goal, cutoff)) & (pressed < _PATIENCE)
+            if not some(going):
                 break
-            keep = np.flatnonzero(going)
-            L, point = L.take(keep), point.take(keep)
-            live, kappa, lam, miss, gradient, free, pressed = take(
-                keep, live, kappa, lam, miss, gradient, free, pressed
-            )
+            if not every(going):
+                found.put(live, best)
+                keep = np.flatnonzero(going)
+                L, point, best = L.take(keep), point.take(keep), best.take(keep)
+                live, kappa, lam, gradient, free, pressed, cutoff = take(
+                    keep, live, kappa, lam, gradient, free, pressed, cutoff
+                )
 
-        misses = np.zeros((len(L.n) + 1, len(live)))
-        # Aim inside by about the error that this step will leave.
-        misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
-        normal = (point.slopes[1] - point.slopes[0]) * free
-        softness = 1e300 if hold_multiplier else 0.0
-        dx, _, dlam = bordered_step(
-            L.jacobian(point, lam, kappa), gradient, normal, L.n, point.q, misses, softness
-        )
-        dx *= free
-        room = np.where(dlam > 0, 0.8 * kappa if face is None else np.inf, lam / 2) / np.abs(dlam)
-        pressed = (pressed + 1) * (room < 1)
-        length = np.minimum(room, safe_length(point.q, dx))
-        x, kappa = point.x + length * dx, kappa - length * dlam
+        dx, dlam = _step(L, point, kappa, gradient, free, 1e300 * hold_multiplier)
+        if every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):
+            pressed.fill(0)
+        else:
+            room = np.where(dlam > 0, 0.8 * kappa if face is None else np.inf, lam / 2)
+            room /= np.abs(dlam)
+            length = np.minimum(room, safe_length(point.q, dx))
+            dx, dlam = length * dx, length * dlam
+            pressed, hasty = (pressed + 1) * (room < 1), False
+        x, kappa = point.x + dx, kappa - dlam
+    if best is not found:
+        found.put(live, best)
     return found

@@ -184,7 +184,8 @@ def _step(
     jacobian += np.einsum("scdkb,scekb->dekb", walls * (it.z / slacks)[:, :, None], it.walls) * q
     jacobian += identity(len(q)) * ~L.support
     misses = np.concatenate([point.excess.sum(1), [constraint + barrier / it.gamma]])
-    dx, dnu, dgamma = bordered_step(jacobian, gradient, normal, L.n, q, misses, it.slack / it.gamma)
+    softness = it.slack / it.gamma
+    dx, dnu, dgamma = bordered_step(jacobian, gradient, normal, q, point.mass, misses, softness)
     dx *= L.support
 
     # The relative change of each quantity that has to stay positive.
@@ -205,4 +206,4 @@ def _step(
     it.slack = it.slack * (1 + length * slack_rate)
     it.centring = np.clip((1 - length) ** 2, 0.05, 0.8)
     falling = (slack_rates[0] < z_rates[0]) | (d < 1e-4 - 1)
-    it.vanishing = falling & (it.ends[0] < 1e-9 - 1) & (L.pooled[0] > 0)
+    it.vanishing = falling & (it.ends[0] < 1e-9 - 1) & L.pooled[0]

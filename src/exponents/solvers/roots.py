@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, some
 
 State = TypeVar("State")
 
@@ -18,13 +18,14 @@ def unit_root(
     `function` returns its values, its slopes and its working, and the last working is returned.
     A point stops moving once its value is within `tolerance` of 0, whatever the others do.
     """
-    low, high = np.zeros_like(s), np.ones_like(s)
+    low, high = np.zeros(s.shape), np.ones(s.shape)
     for _ in range(100):
         value, slope, state = function(s)
         going = (np.abs(value) > tolerance) & (high - low > 4e-16 * high)
-        if not going.any():
+        if not some(going):
             break
-        low, high = np.where(value < 0, s, low), np.where(value < 0, high, s)
+        below = value < 0
+        low, high = np.where(below, s, low), np.where(below, high, s)
         step = s - value / slope
         s = np.where(going, np.where((low < step) & (step < high), step, (low + high) / 2), s)
     return state
