@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..rules import EXACTLY_T, KNOWING, Fit, Rule
 
 if TYPE_CHECKING:
     from .search import Scores
+    from .statistic import Setting
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -46,11 +47,10 @@ class GLTest:
         """
         return replace(self, rule=EXACTLY_T) if self.rule == KNOWING["mu"] else self
 
-    def __call__(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> "Scores":
-        """Score tables of shape (tables, M, K), which all have one grand total."""
-        from . import search, statistic  # Numba loads on first use
+    def _terms(self, tables: Ints) -> tuple[Ints, Floats, Floats, "Setting"]:
+        """Each table's total, each row's own term and its score alone, and the compiled setting."""
+        from . import statistic  # Numba loads on first use
 
-        tables = np.ascontiguousarray(tables, np.int64)
         total = float(tables[0].sum())
         rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(tables.shape[2] * self.T))
         setting = statistic.Setting(
@@ -63,6 +63,22 @@ class GLTest:
             own = singles = statistic.gains(tables, setting, _log(self.mu), _log(self.pi))
             wholes = np.zeros((len(tables), tables.shape[2]), np.int64)
             setting = setting._replace(tolerance=rounding + 1e-15 * self.T * np.abs(own).max())
+        return wholes, own, singles, setting
+
+    def __call__(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> "Scores":
+        """Score tables of shape (tables, M, K), which all have one grand total."""
+        from . import search
+
+        tables = np.ascontiguousarray(tables, np.int64)
+        wholes, own, singles, setting = self._terms(tables)
         if self.T == 1:
             return search.best_rows(singles, setting, target, coin)
         return search.best_sets(tables, wholes, own, singles, setting, target, coin)
+
+    def may_prefer(self, tables: Ints, rival: Ints, truth: Ints) -> Bools:
+        """Whether `rival` scores about as much as `truth`, or more. Other rows may be merged."""
+        from .search import set_scores
+
+        wholes, own, _, setting = self._terms(tables)
+        first, second = (set_scores(tables, wholes, own, setting, rows) for rows in (rival, truth))
+        return first >= second - 1e-3 - 4 * setting.tolerance

@@ -145,22 +145,33 @@ def _search(
 
 
 @compiled
+def set_scores(tables: Ints, wholes: Ints, own: Floats, test: Setting, rows: Ints) -> Floats:
+    """The score of one set in each table."""
+    B, _, K = tables.shape
+    scores, inside = np.empty(B), np.empty((1, K), np.int64)
+    for b in range(B):
+        whole, own_inside = wholes[b : b + 1], 0.0
+        inside[:] = 0
+        for j in rows:
+            own_inside += own[b, j]
+            for y in range(K):
+                inside[0, y] += tables[b, j, y]
+        scores[b] = _score(own_inside, inside, 0, whole, h(whole, 0), test)
+    return scores
+
+
+@compiled
 def best_sets(
     tables: Ints, wholes: Ints, own: Floats, singles: Floats, test: Setting, target: Ints,
     coin: float,
 ) -> Scores:  # fmt: skip
     """For several outliers, the best of which need not be the best rows."""
     B, _, K = tables.shape
+    aims = set_scores(tables, wholes, own, test, target) if len(target) else np.full(B, -np.inf)
     best, credit, low = np.empty(B), np.empty(B), np.zeros(B)
     exhaustive, named = np.empty(B, np.bool_), np.empty((B, test.most), np.int64)
     for b in range(B):
-        whole, inside, own_inside = wholes[b : b + 1], np.zeros((1, K), np.int64), 0.0
-        for j in target:
-            own_inside += own[b, j]
-            for y in range(K):
-                inside[0, y] += tables[b, j, y]
-        aim = _score(own_inside, inside, 0, whole, h(whole, 0), test) if len(target) else -np.inf
-        data = tables[b], whole, own[b], singles[b], test
+        aim, data = aims[b], (tables[b], wholes[b : b + 1], own[b], singles[b], test)
         up, down = min(K, 1), -min(K, 1)  # as literals, ±1 would each get a compilation
         best[b], ties, exhaustive[b] = _search(*data, up, aim, np.inf, coin, named[b])
         credit[b] = (aim >= best[b] - test.tolerance) / max(ties, 1)

@@ -88,6 +88,16 @@ class Experiment:
         return self.model.M * len(self.model.pi)
 
     @property
+    def work(self) -> int:
+        """The cost of a table, in counts. A search over sets, or a user's test, costs more."""
+        return self.cells * (10 if self.own_test or self.model.T > 1 else 1)
+
+    @property
+    def kind(self) -> tuple[bytes, Mistake]:
+        """What tells the experiments of one model apart, but for their lengths."""
+        return self.truth.tobytes(), self.mistake
+
+    @property
     def typical(self) -> Ints:
         return np.delete(np.arange(self.model.M), self.truth)
 

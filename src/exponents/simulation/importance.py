@@ -4,85 +4,108 @@ Pilot runs fit more components to the weighted errors, and shift the shares. The
 discarded, so the estimate is unbiased.
 """
 
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from .experiment import Estimate, Experiment
-from .proposal import Component, Proposals
+from .mixture import Mixture
+from .proposal import Proposals
 from .running import Runner, Sums
 from .strata import Stratum, costs
 
 BUDGET = 10**8
-"""The counts that one estimate may draw, unless its trials are given."""
+"""The work allowed on one estimate, in counts drawn, unless its trials are given."""
+
+_NOTHING = -1e300
 
 
-class _Mixture(NamedTuple):
-    family: Proposals
-    components: list[Component]
-    shares: Floats  # of all trials, so that they sum to 1 over the strata
+class Pilot(NamedTuple):
+    """What the last pilot found."""
 
-    def scaled(self, share: float) -> "_Mixture":
-        return self._replace(shares=self.shares * share / self.shares.sum())
-
-    def draw(self, trials: int, rng: np.random.Generator) -> tuple[Floats, Ints, Floats]:
-        """The log-weights and counts of the trials that err, and each component's part in them."""
-        family, components, shares = self
-        chosen = rng.choice(len(shares), trials, p=shares / shares.sum())
-        stack = Component(*(np.array(field)[chosen] for field in zip(*components, strict=True)))
-        tables = family.draw(stack, rng)
-        chances = family.stratum.chance(family.experiment, tables)
-        counts = family.counts(tables[chances > 0])
-        parts = np.array([family.log_density(c, counts) for c in components]).T + np.log(shares)
-        density = np.logaddexp.reduce(parts, axis=1)
-        log_weights = family.log_truth(counts) - density + np.log(chances[chances > 0])
-        return log_weights + family.stratum.log_copies, counts, np.exp(parts - density[:, None])
+    n: int = 0
+    log_value: float = _NOTHING
+    log_slight: float = _NOTHING  # lighter trials may be dropped at random
 
 
-def _shares(mixtures: list[_Mixture]) -> Floats:
-    shares = np.array([mixture.shares.sum() for mixture in mixtures])
-    return shares / shares.sum()
+@dataclass(frozen=True)
+class Plan:
+    """How to sample an experiment."""
 
+    experiment: Experiment
+    mixtures: list[Mixture]
+    pilot: Pilot = Pilot()
 
-def _sample(mixtures: list[_Mixture], trials: int, rng: np.random.Generator) -> Sums:
-    sizes = rng.multinomial(trials, _shares(mixtures))
-    logs = [mixtures[s].draw(sizes[s], rng)[0] for s in np.flatnonzero(sizes)]
-    return Sums.of_logs(trials, np.concatenate(logs))
+    @classmethod
+    def fitted(
+        cls, experiment: Experiment, strata: list[Stratum], rng: np.random.Generator
+    ) -> "Plan":
+        guesses = [
+            s.log_copies - min(costs(experiment, s, c).sum() for c in s.centres) for s in strata
+        ]
+        shares = 0.7 * softmax(np.maximum(guesses, -1e18) / 2) + 0.3 / len(strata)
+        mixtures = [Mixture.first(Proposals(experiment, stratum)) for stratum in strata]
+        plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)))
+        for _ in range(4 + min(len(experiment.model.pi) // 6, 4)):  # more symbols take longer
+            plan = plan._after_pilot(rng)
+        return plan
 
+    def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
+        """The plan for the same experiment at a length nearby, which needs one pilot at most."""
+        mixtures = [
+            replace(m, family=Proposals(experiment, m.family.stratum)) for m in self.mixtures
+        ]
+        drift = abs(self.pilot.log_value * (experiment.n / self.pilot.n - 1))
+        if drift < 1:
+            return Plan(experiment, mixtures, self.pilot)
+        cautious = Pilot(log_slight=self.pilot.log_slight - drift)
+        return Plan(experiment, mixtures, cautious)._after_pilot(rng)
 
-def _adapt(mixtures: list[_Mixture], trials: int, rng: np.random.Generator) -> list[_Mixture]:
-    """Run a pilot. Give each stratum a share by the variance that it has to answer for."""
-    before, mixtures = _shares(mixtures), list(mixtures)
-    log_needs, sizes = np.full(len(mixtures), -np.inf), rng.multinomial(trials, before)
-    for s in np.flatnonzero(sizes):
-        family, components, shares = mixtures[s]
-        log_weights, counts, parts = mixtures[s].draw(sizes[s], rng)
-        if len(log_weights):
-            log_needs[s] = (logsumexp(2 * log_weights) + np.log(before[s])) / 2
-        if len(log_weights) >= 30:
-            earned = softmax(log_weights) @ parts
-            shares = 0.6 * earned + 0.25 * shares / shares.sum() + 0.15 / len(shares)
-            fitted = family.fit(log_weights, counts)
-            mixtures[s] = _Mixture(family, [*components, fitted], np.append(shares, 0.5))
-    needs = softmax(log_needs) if np.isfinite(log_needs).any() else before
-    after = 0.6 * needs + 0.35 * before + 0.05 / len(before)
-    return [mixture.scaled(share) for mixture, share in zip(mixtures, after, strict=True)]
+    @property
+    def _shares(self) -> Floats:
+        shares = np.array([mixture.shares.sum() for mixture in self.mixtures])
+        return shares / shares.sum()
 
+    @property
+    def _chunk(self) -> int:
+        return max(1, min(4000, 2**21 // self.experiment.cells))
 
-def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Estimate:
-    guesses = [s.log_copies - min(costs(experiment, s, c).sum() for c in s.centres) for s in strata]
-    shares = 0.7 * softmax(np.maximum(guesses, -1e18) / 2) + 0.3 / len(strata)
-    mixtures = []
-    for stratum, share in zip(strata, shares, strict=True):
-        family = Proposals(experiment, stratum)
-        ladder = family.ladder()
-        mixtures.append(_Mixture(family, ladder, np.ones(len(ladder))).scaled(share))
-    K = len(experiment.model.pi)
-    most = max(1000, BUDGET // (experiment.cells + 25 * K))
-    chunk = max(1, min(4000, 2**21 // experiment.cells))
-    for _ in range(4 + min(K // 6, 4)):  # more symbols take longer to fit
-        mixtures = _adapt(mixtures, chunk, runner.rng)
-    return runner.run(partial(_sample, mixtures), "importance", chunk, 12_000, most)
+    def _after_pilot(self, rng: np.random.Generator) -> "Plan":
+        """Run a pilot. Give each stratum a share by the variance that it has to answer for."""
+        before, mixtures, total = self._shares, list(self.mixtures), Sums()
+        n, model = self.experiment.n, self.experiment.model
+        log_needs, sizes = np.full(len(mixtures), -np.inf), rng.multinomial(self._chunk, before)
+        for s in np.flatnonzero(sizes):
+            errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
+            sums = Sums.of_logs(sizes[s], errors.log_weights)
+            log_needs[s], total = (sums.log_squares + np.log(before[s])) / 2, total.plus(sums)
+            if len(errors.counts) >= 30:
+                mixtures[s] = mixtures[s].refitted(errors)
+        if total.log_sum == -np.inf:
+            return Plan(self.experiment, mixtures, Pilot(n))
+        after = 0.6 * softmax(log_needs) + 0.35 * before + 0.05 / len(before)
+
+        # Dropping what is below c times the mean weight adds at most c to the relative variance,
+        # and leaves at most 1/c of the tables to test. They are dear when M or T is large.
+        log_mean = total.log_sum - np.log(total.trials)
+        variance = np.exp(total.log_squares - total.log_sum - log_mean)
+        c = min(np.sqrt(variance * model.M * model.T / 32), variance / 2)
+        mixtures = list(map(Mixture.scaled, mixtures, after))
+        return Plan(self.experiment, mixtures, Pilot(n, log_mean, log_mean + np.log(c)))
+
+    def sample(self, trials: int, rng: np.random.Generator) -> Sums:
+        sizes = rng.multinomial(trials, self._shares)
+        drawn = (
+            self.mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
+            for s in np.flatnonzero(sizes)
+        )
+        return Sums.of_logs(trials, np.concatenate([errors.log_weights for errors in drawn]))
+
+    def estimate(self, runner: Runner) -> Estimate:
+        work = self.experiment.cells // 4 + 12 * len(self.experiment.model.pi)
+        # A standard error that is to be believed takes more trials than a rough value does.
+        least = 12_000 if runner.precision(self.pilot.log_value) < 0.1 else 4000
+        return runner.run(self.sample, "importance", self._chunk, least, max(1000, BUDGET // work))

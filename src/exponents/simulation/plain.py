@@ -38,9 +38,8 @@ def sample(experiment: Experiment, trials: int, rng: "np.random.Generator") -> S
 
 
 def affordable(experiment: Experiment) -> int:
-    """The trials that the budget allows. A search over sets, or a user's test, costs more."""
-    slow = experiment.own_test or experiment.model.T > 1
-    return max(100, BUDGET // (experiment.cells * (10 if slow else 1)))
+    """The trials that the budget allows."""
+    return max(100, BUDGET // experiment.work)
 
 
 def plain(experiment: Experiment, runner: Runner) -> Estimate:

@@ -3,20 +3,23 @@
 Drawing from the minimiser's types alone has a huge variance, which its standard error hides: the
 Lagrangian is about M times flatter in the named type than a multinomial law is, and with π known
 a whole shell of named types costs the same. So each of a stratum's rows, and the rest together,
-get a Dirichlet-multinomial law, of any width. The *loose* rows are drawn first, and the others'
-means then move with theirs, as they do in the errors.
+are drawn from a Pólya urn, of any width. An outlier's type is held by both F and U′, so it is
+narrower than a multinomial law. The *loose* rows are drawn first, and the others' means then move
+with theirs, as they do in the errors.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, softmax, xlogy
+from scipy.special import softmax, xlogy
 
 from ..arrays import Floats, Ints
 from .experiment import Experiment
 from .strata import Stratum, costs
+from .urns import deal, log_polya, polya
 
-_LEAST_WIDTH = 1.02
+_NEARLY_MULTINOMIAL = 0.02
+_NARROWEST = 0.6  # a smaller urn would often lack the balls that an error needs
 
 
 class Component(NamedTuple):
@@ -73,53 +76,50 @@ class Proposals:
     def _lead(self, types: Floats) -> Floats:
         return types[..., self.loose, :].sum(-2, keepdims=True) / max(len(self.loose), 1)
 
-    def _alphas(self, component: Component, types: Floats | None) -> Floats:
-        """The Dirichlet parameters, given the types of the loose rows if they are drawn."""
+    def _urns(self, component: Component, types: Floats | None) -> tuple[Floats, Floats]:
+        """Each row's urn, given the types of the loose rows if they are drawn, and its step.
+
+        A ball that is drawn goes back with another like it (step 1), or stays out (step −1).
+        """
         centre, widths, slopes = component
         if types is not None and slopes.any():
             centre = centre + slopes[..., None] * (self._lead(types) - self._lead(centre))
-        strength = (self.lengths - widths) / (np.maximum(widths, _LEAST_WIDTH) - 1)
-        strength = np.maximum(strength, 0.5)[..., None]
-        # No count that can occur is ruled out, even on a face of the simplex.
-        floor = np.minimum(0.2 * strength / self.lengths[:, None], 0.1)
-        return np.maximum(strength * centre, floor) * (self.sources > 0)
+        narrow = (widths < 1)[..., None]
+        size = (self.lengths - widths) / np.maximum(np.abs(widths - 1), _NEARLY_MULTINOMIAL)
+        size = np.maximum(size, 0.5)[..., None]
+        # A wide urn rules out no count that can occur, even on a face of the simplex.
+        urns = np.maximum(size * centre, np.minimum(0.2 * size / self.lengths[:, None], 0.1))
+        if narrow.any():
+            urns = np.where(narrow, np.ceil(urns), urns)
+        return urns * (self.sources > 0), np.where(narrow, -1.0, 1.0)
 
     def draw(self, chosen: Component, rng: np.random.Generator) -> Ints:
-        """A table of counts for each of a stack of components."""
-        n, rows, loose = self.experiment.n, self.stratum.rows, self.loose
+        """For each of a stack of components, the counts of the stratum's rows and of the rest."""
+        counts = np.zeros(chosen.centre.shape, np.int64)
+        for rows in self.loose, np.delete(np.arange(len(self.lengths)), self.loose):
+            types = None if rows is self.loose else counts / self.lengths[:, None]
+            urns, steps = (part[:, rows] for part in self._urns(chosen, types))
+            counts[:, rows] = polya(urns, steps[..., 0], self.lengths[rows].astype(np.int64), rng)
+        return counts
 
-        @np.errstate(divide="ignore")
-        def dirichlet(alphas: Floats) -> Floats:
-            """In logs, a gamma variate of small shape cannot underflow."""
-            logs = np.log(rng.standard_gamma(alphas + 1))
-            return softmax(logs - rng.standard_exponential(logs.shape) / alphas, axis=-1)
-
-        leaders = rng.multinomial(n, dirichlet(self._alphas(chosen, None)[:, loose]))
-        types = np.zeros_like(chosen.centre)
-        types[:, loose] = leaders / n
-        law_of = np.full(self.experiment.model.M, -1)
-        law_of[rows] = np.arange(len(rows))
-        tables = rng.multinomial(n, dirichlet(self._alphas(chosen, types))[:, law_of])
-        tables[:, rows[loose]] = leaders
+    def tables(self, counts: Ints, rng: np.random.Generator) -> Ints:
+        """Whole tables, with the total of the rest dealt out to its rows."""
+        M, n, rows = self.experiment.model.M, self.experiment.n, self.stratum.rows
+        tables = np.empty((len(counts), M, counts.shape[2]), np.int64)
+        tables[:, rows] = counts[:, :-1]
+        tables[:, np.delete(np.arange(M), rows)] = deal(counts[:, -1], M - len(rows), n, rng)
         return tables
-
-    def counts(self, tables: Ints) -> Ints:
-        """All that the laws depend on: the stratum's rows, and the total of the rest."""
-        own = tables[:, self.stratum.rows]
-        return np.concatenate([own, (np.einsum("bjy->by", tables) - own.sum(1))[:, None]], 1)
 
     def log_truth(self, counts: Ints) -> Floats:
         """The true log-probability, less the multinomial coefficients that every law shares."""
         return xlogy(counts, self.sources).sum((1, 2))
 
     def log_density(self, component: Component, counts: Ints) -> Floats:
-        alphas = self._alphas(component, counts / self.lengths[:, None])
-        strengths, safe = alphas.sum(-1), np.where(self.sources > 0, alphas, 1)
-        constants = gammaln(strengths) - gammaln(strengths + self.lengths) - gammaln(safe).sum(-1)
-        return gammaln(counts + safe).sum((1, 2)) + constants.sum(-1)
+        urns, steps = self._urns(component, counts / self.lengths[:, None])
+        return log_polya(urns, steps, counts).sum(-1)
 
-    def fit(self, log_weights: Floats, counts: Ints) -> Component:
-        """A component like the weighted errors, and a little wider."""
+    def fit(self, log_weights: Floats, counts: Ints) -> list[Component]:
+        """Components like the weighted errors, and a little wider. The first rules nothing out."""
         for power in 0.7 ** np.arange(30):  # flatten the weights until enough errors count
             weights = softmax(power * log_weights)
             if weights @ weights < 1 / min(25 + 2 * counts.shape[2], 0.8 * len(counts)):
@@ -137,4 +137,10 @@ class Proposals:
         residuals = moves - slopes[:, None] * lead
         freedom = np.maximum(np.count_nonzero(centre, axis=1) - 1, 1)
         widths = self.lengths * covariance(residuals, residuals) / freedom
-        return Component(centre, widths * (1 + 0.5 / np.sqrt(freedom)), slopes)
+        widths *= 1 + 0.5 / np.sqrt(freedom)
+        found = [Component(centre, np.maximum(widths, 1), slopes)]
+        if (narrow := widths < 0.9).any():
+            found.append(
+                Component(centre, np.maximum(widths, np.where(narrow, _NARROWEST, 1)), slopes)
+            )
+        return found

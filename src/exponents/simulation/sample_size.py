@@ -54,8 +54,9 @@ def sample_size(
     seen: dict[int, tuple[Estimate, tuple[int, ...]]] = {}
 
     def precision(log_value: float) -> float:
-        """Far from the target, a rough estimate tells the side."""
-        return float(np.clip(abs(log_value - target) / 8, PRECISION, 0.2))
+        """Far from the target a rough estimate tells the side. The one just below is reported."""
+        sigmas = 8 if -exponent < log_value - target < 0 else 4
+        return float(np.clip(abs(log_value - target) / sigmas, PRECISION, 0.2))
 
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=precision)

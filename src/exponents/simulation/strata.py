@@ -11,7 +11,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints
+from ..arrays import TINY, Bools, Floats, Ints
 from ..entropy import divergence, midpoint
 from ..events import Cell, Events, Role, regrouping, swap
 from ..method_of_types import log_choose
@@ -37,6 +37,15 @@ class Stratum:
     def sources(self, experiment: Experiment) -> Floats:
         typical = np.tile(experiment.model.pi, (len(self.rows) - len(experiment.truth) + 1, 1))
         return np.vstack([experiment.outlier_laws, typical])
+
+    def possible(self, experiment: Experiment, counts: Ints) -> Bools:
+        """Whether the counts of `rows`, and the total of the rest, leave room for this error."""
+        if self.rival is None or self.pair or experiment.own_test or not len(experiment.truth):
+            return np.ones(len(counts), bool)
+        rival, truth = (
+            np.flatnonzero(np.isin(self.rows, S)) for S in (self.rival, experiment.truth)
+        )
+        return experiment.test.may_prefer(counts, rival, truth)
 
     def chance(self, experiment: Experiment, tables: Ints) -> Floats:
         """The chance that each table gives an error of this stratum."""

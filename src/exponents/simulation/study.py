@@ -1,8 +1,10 @@
 """The experiments of one model, and the choice of a method for each."""
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +22,12 @@ from .experiment import Estimate, Experiment, OwnTest, ScoreFunction
 from .running import Runner
 from .strata import MOST_STRATA, strata
 
+if TYPE_CHECKING:
+    from .importance import Plan
+
 MOST_CELLS = 10**7
 MOST_SAMPLES = 10**11
-_QUICK_SUM = 2e7  # tables × cells
+_QUICK_SUM = 2e7  # tables × work
 
 
 class Study:
@@ -39,6 +44,7 @@ class Study:
         pi = model.pi if model.known in ("pi", "both") else None
         self.model, self.test = model, GLTest(rule, model.T, model.unknown_number, mu, pi)
         self.own_test = own_test
+        self._plans: dict[Hashable, Plan] = {}
         if own_test is not None and (model.unknown_number or model.false_alarm is not None):
             raise ValueError(
                 "your own test names exactly the T highest scores; drop at_most and false_alarm"
@@ -102,20 +108,36 @@ class Study:
             null = replace(null, threshold=self._calibrate(null, model.false_alarm))
         return [replace(null, truth=truth) for truth in self.hypotheses]
 
+    def _plan_near(self, experiment: Experiment) -> "Plan | None":
+        """The last plan of this kind, if its length is near enough to serve again."""
+        plan = self._plans.get(experiment.kind)
+        return plan if plan and 0.8 < experiment.n / plan.experiment.n < 1.25 else None
+
+    def _plan(self, experiment: Experiment, runner: Runner) -> "Plan | None":
+        """A plan for importance sampling, unless there are too many kinds of error."""
+        from .importance import Plan  # SciPy loads on first use
+
+        if plan := self._plan_near(experiment):
+            plan = plan.moved(experiment, runner.rng)
+        elif found := strata(experiment):
+            plan = Plan.fitted(experiment, found, runner.rng)
+        else:
+            return None
+        self._plans[experiment.kind] = plan
+        return plan
+
     def estimate(self, experiment: Experiment, method: str, runner: Runner) -> Estimate:
-        effort = experiment.cells * (20 if experiment.own_test or self.model.T > 1 else 1)
-        quick = method == "auto" and log_tables(experiment) < np.log(_QUICK_SUM / effort)
+        quick = method == "auto" and log_tables(experiment) < np.log(_QUICK_SUM / experiment.work)
         if method == "exact" or quick:
             return exact(experiment, -experiment.n * self.exponent.value - 10)
-        if method == "auto":
-            most = plain.affordable(experiment)
-            pilot = plain.sample(experiment, max(50, min(most // 200, 20_000)), runner.rng)
+        trials = max(50, min(plain.affordable(experiment) // 200, 20_000))
+        near = self._plan_near(experiment)
+        if method == "auto" and not (near and near.pilot.log_value < -np.log(trials)):
+            pilot = plain.sample(experiment, trials, runner.rng)
             method = "plain" if pilot.log_sum >= np.log(20) else method
         if method != "plain":
-            from .importance import importance  # SciPy loads on first use
-
-            if found := strata(experiment):
-                estimate = importance(experiment, found, runner)
+            if plan := self._plan(experiment, runner):
+                estimate = plan.estimate(runner)
                 if estimate.relative_error < np.inf:
                     return estimate
             elif method == "importance":
