@@ -11,6 +11,7 @@ from exponents import atypicality as at
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
 FAR = [0.05, 0.15, 0.8], [0.8, 0.15, 0.05]
+LETTERS = np.arange(1, 27) / 351
 
 # A name, a model, n, and the truth: a known value, or how to get it. Plain runs need
 # errors common enough that their own standard error is well under the 2% that is being checked.
@@ -18,6 +19,7 @@ CASES = [
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
     ("K = 3, M = 3", ex.Model(*THREE, 3), 25, "exact"),
     ("K = 3, M = 30", ex.Model(*THREE, 30), 300, 6.504e-17),
+    ("K = 26, M = 5", ex.Model(LETTERS, LETTERS[::-1], 5), 45, "plain"),
     ("T = 2, M = 5", ex.Model(*TWO, 5, 2), 60, "exact"),
     ("1 to 2 outliers, M = 5", ex.Model(*TWO, 5, 2, at_most=True), 50, "exact"),
     ("π known", ex.Model(*TWO, 3, known="pi"), 500, "exact"),

@@ -100,6 +100,21 @@ def test_error_bars_cover_the_truth(model, n, truth):
     assert sum(within(run, truth, 2) for run in runs) >= 16
 
 
+def test_importance_sampling_on_many_symbols_agrees_with_plain():
+    law = np.arange(1, 17) / 136
+    model = ex.Model(law, law[::-1], 4)
+    plain = ex.error_probability(model, 35, method="plain", trials=2_000_000, rng=0)
+    sampled = ex.error_probability(model, 35, method="importance", trials=12_000, rng=0)
+    assert sampled.relative_error < 0.05
+    assert within(sampled, plain.value, rtol=3 * plain.relative_error)
+
+
+def test_proposals_that_serve_again_at_nearby_lengths_stay_unbiased():
+    model, n = ex.Model(*PAIR, 3), np.array([300, 301, 340, 290])
+    exact = ex.error_probability(model, n, method="exact").value
+    assert within(ex.error_probability(model, n, method="importance", rng=0), exact).all()
+
+
 def test_a_wrong_minimiser_does_not_bias_the_estimate(monkeypatch):
     wrong = np.array([[0.42, 0.58], [0.75, 0.25], [0.72, 0.28]])
     monkeypatch.setattr(strata, "_centres", lambda *_: [wrong])

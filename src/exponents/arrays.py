@@ -67,6 +67,11 @@ def every(mask: Bools) -> bool:
     return bool(np.count_nonzero(mask) == mask.size)
 
 
+def total(array: NDArray[Any]) -> NDArray[Any]:
+    """The sum along the last axis, several times faster than `sum` if that axis is short."""
+    return np.einsum("...k->...", array)
+
+
 def take(index: Ints, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
     """Keep the points at `index` of each array."""
     return [array.take(index, -1) for array in arrays]

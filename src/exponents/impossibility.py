@@ -9,7 +9,7 @@ from .arrays import Seed
 from .classical import TradeOff, hoeffding
 from .divergences import bhattacharyya
 from .model import Model
-from .simulation import ErrorProbability, error_probability
+from .simulation.error_probability import ErrorProbability, false_alarms
 
 
 def example_1(p: ArrayLike, p_bar: ArrayLike) -> TradeOff:
@@ -28,9 +28,7 @@ def proposition_4(model: Model, n: ArrayLike, *, rng: Seed = None) -> ErrorProba
 
     Proposition 4 says that this is the price of finding every outlier exponentially fast.
     """
-    found = error_probability(replace(model, false_alarm="vanishing"), n, rng=rng).false_alarm
-    assert found is not None
-    return found
+    return false_alarms(replace(model, false_alarm="vanishing"), n, rng)
 
 
 def theorem_12(mu: ArrayLike, pi: ArrayLike, rate: ArrayLike) -> TradeOff:

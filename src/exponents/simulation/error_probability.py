@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ..arrays import Seed, Shaped
+from ..arrays import Ints, Seed, Shaped
 from ..laws import batch_shape
 from ..model import Model, point_of, whole_numbers
 from .experiment import Estimate, Mistake, ScoreFunction
@@ -104,6 +104,26 @@ def gather(n: NDArray[Any], found: Sequence[tuple[Estimate, tuple[int, ...]]]) -
     return ErrorProbability(*values)
 
 
+def _points(
+    model: Model, n: ArrayLike, test: ScoreFunction | None = None
+) -> tuple[Ints, list[tuple[Study, int]]]:
+    """n, broadcast with the model, and the study and the length of each point."""
+    n = whole_numbers("n", n, 1, 10**11)
+    shape = batch_shape(model=model.shape, n=n.shape)
+    studies = [Study(point_of(model, index), test) for index in np.ndindex(model.shape)]
+    which = np.broadcast_to(np.arange(len(studies)).reshape(model.shape), shape)
+    n = np.broadcast_to(n, shape).copy()
+    return n, [(studies[i], int(length)) for i, length in zip(which.flat, n.flat, strict=True)]
+
+
+def false_alarms(model: Model, n: ArrayLike, rng: Seed) -> ErrorProbability:
+    """The `false_alarm` of `error_probability`, without the work of its other parts."""
+    n, points = _points(model, n)
+    runner = Runner(np.random.default_rng(rng))
+    found = [study.false_alarms(study.experiments(k)[0], "auto", runner) for study, k in points]
+    return gather(n, [(estimate, ()) for estimate in found])
+
+
 def error_probability(
     model: Model,
     n: ArrayLike,
@@ -143,31 +163,22 @@ def error_probability(
     """
     if method not in ("auto", "exact", "plain", "importance"):
         raise ValueError(f"method is {method!r}; give 'auto', 'exact', 'plain' or 'importance'")
-    n = whole_numbers("n", n, 1, 10**11)
     if trials is not None:
         trials = int(whole_numbers("trials", trials, 1, 10**13))
-    shape = batch_shape(model=model.shape, n=n.shape)
-    n = np.broadcast_to(n, shape)
-    studies = [Study(point_of(model, index), test) for index in np.ndindex(model.shape)]
-    which = np.broadcast_to(np.arange(len(studies)).reshape(model.shape), shape)
+    n, points = _points(model, n, test)
 
     errors, misses, alarms = [], [], []
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)
-        for index in np.ndindex(shape):
-            study = studies[which[index]]
-            estimate, worst = study.worst(int(n[index]), method, runner)
+        for study, length in points:
+            estimate, worst = study.worst(length, method, runner)
             truth = tuple(worst.truth.tolist())
             errors.append((estimate, truth))
             if model.false_alarm is not None:
                 miss = replace(worst, mistake=Mistake.MISS)
                 misses.append((study.estimate(miss, method, runner), truth))
-                null = replace(worst, truth=worst.truth[:0])
-                # Test (28)'s false alarms are minute and slow to pin down, so the effort is set.
-                rough = replace(runner, trials=trials or 200_000)
-                effort = rough if model.false_alarm == "vanishing" else runner
-                alarms.append((study.estimate(null, method, effort), ()))
-    result = gather(n.copy(), errors)
+                alarms.append((study.false_alarms(worst, method, runner), ()))
+    result = gather(n, errors)
     if trials is None and method != "plain" and np.any(result.relative_error > 5 * PRECISION):
         warnings.warn(
             "the budget ran out at a relative error above 10%; give more `trials`", stacklevel=2

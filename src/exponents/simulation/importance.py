@@ -29,6 +29,7 @@ class Pilot(NamedTuple):
     n: int = 0
     log_value: float = _NOTHING
     log_slight: float = _NOTHING  # lighter trials may be dropped at random
+    spread: float = np.inf  # the mean square of a trial's weight, over its squared mean
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Plan:
         shares = 0.7 * softmax(np.maximum(guesses, -1e18) / 2) + 0.3 / len(strata)
         mixtures = [Mixture.first(Proposals(experiment, stratum)) for stratum in strata]
         plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)))
-        for _ in range(4 + min(len(experiment.model.pi) // 6, 4)):  # more symbols take longer
+        for turn in range(4 + min(len(experiment.model.pi) // 4, 12)):  # more symbols take longer
+            if turn >= 4 and plan.pilot.spread < plan._chunk / 40:  # 40 errors' worth
+                break
             plan = plan._after_pilot(rng)
         return plan
 
@@ -71,30 +74,32 @@ class Plan:
 
     @property
     def _chunk(self) -> int:
-        return max(1, min(4000, 2**21 // self.experiment.cells))
+        """As many trials as fit in memory. Once slight ones are dropped, few need a whole table."""
+        room = 2**21 if self.pilot.log_slight == _NOTHING else 2**23
+        return max(1, min(4000, room // self.experiment.cells))
 
     def _after_pilot(self, rng: np.random.Generator) -> "Plan":
         """Run a pilot. Give each stratum a share by the variance that it has to answer for."""
-        before, mixtures, total = self._shares, list(self.mixtures), Sums()
+        before, mixtures, found = self._shares, list(self.mixtures), Sums()
         n, model = self.experiment.n, self.experiment.model
         log_needs, sizes = np.full(len(mixtures), -np.inf), rng.multinomial(self._chunk, before)
         for s in np.flatnonzero(sizes):
             errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
             sums = Sums.of_logs(sizes[s], errors.log_weights)
-            log_needs[s], total = (sums.log_squares + np.log(before[s])) / 2, total.plus(sums)
+            log_needs[s], found = (sums.log_squares + np.log(before[s])) / 2, found.plus(sums)
             if len(errors.counts) >= 30:
                 mixtures[s] = mixtures[s].refitted(errors)
-        if total.log_sum == -np.inf:
+        if found.log_sum == -np.inf:
             return Plan(self.experiment, mixtures, Pilot(n))
         after = 0.6 * softmax(log_needs) + 0.35 * before + 0.05 / len(before)
 
         # Dropping what is below c times the mean weight adds at most c to the relative variance,
         # and leaves at most 1/c of the tables to test. They are dear when M or T is large.
-        log_mean = total.log_sum - np.log(total.trials)
-        variance = np.exp(total.log_squares - total.log_sum - log_mean)
-        c = min(np.sqrt(variance * model.M * model.T / 32), variance / 2)
+        log_mean = found.log_sum - np.log(found.trials)
+        spread = np.exp(found.log_squares - found.log_sum - log_mean)
+        c = min(np.sqrt(spread * model.M * model.T / 32), spread / 2)
         mixtures = list(map(Mixture.scaled, mixtures, after))
-        return Plan(self.experiment, mixtures, Pilot(n, log_mean, log_mean + np.log(c)))
+        return Plan(self.experiment, mixtures, Pilot(n, log_mean, log_mean + np.log(c), spread))
 
     def sample(self, trials: int, rng: np.random.Generator) -> Sums:
         sizes = rng.multinomial(trials, self._shares)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, total
+from .fitting import fit
 from .proposal import Component, Proposals
 
 _MOST_FITTED = 8
@@ -63,7 +64,8 @@ class Mixture:
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
         parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
-        log_weights = log_truth - np.logaddexp.reduce(parts, axis=1)
+        top = parts.max(1)
+        log_weights = log_truth - top - np.log(total(np.exp(parts - top[:, None])))
         stay, log_chances = _spin(log_weights, log_slight, rng)
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
@@ -78,7 +80,7 @@ class Mixture:
         """Shift the shares to the components that drew these errors, and add some like them."""
         earned = softmax(errors.log_weights) @ softmax(errors.parts, axis=1)
         shares = 0.6 * earned + 0.25 * self.shares / self.shares.sum() + 0.15 / len(earned)
-        new = self.family.fit(errors.log_weights, errors.counts)
+        new = fit(self.family, errors.log_weights, errors.counts)
         fitted = (self.fitted + new)[-_MOST_FITTED:]
         shares = np.append(shares, np.full(len(new), 0.5 / len(new)))
         shares = np.append(shares[: len(self.ladder)], shares[-len(fitted) :])

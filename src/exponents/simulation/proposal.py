@@ -11,15 +11,14 @@ with theirs, as they do in the errors.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax, xlogy
+from scipy.special import xlogy
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, total
 from .experiment import Experiment
 from .strata import Stratum, costs
 from .urns import deal, log_polya, polya
 
 _NEARLY_MULTINOMIAL = 0.02
-_NARROWEST = 0.6  # a smaller urn would often lack the balls that an error needs
 
 
 class Component(NamedTuple):
@@ -28,6 +27,7 @@ class Component(NamedTuple):
     centre: Floats  # the mean types
     widths: Floats  # the variances, over those of multinomial laws
     slopes: Floats  # how the means move with the mean type of the loose rows
+    pulls: Floats  # and in proportion to the type of the rest
 
 
 class Proposals:
@@ -44,6 +44,8 @@ class Proposals:
         # The rows that can stray any way: those named or, if only μ is known, the outlier.
         knows_mu = experiment.model.known == "mu" and outliers
         self.loose = np.arange(outliers) if knows_mu else np.arange(outliers, rows)
+        self.held = np.delete(np.arange(rows), self.loose)
+        self._leading = np.isin(np.arange(rows + 1), self.loose) / max(len(self.loose), 1)
 
     def ladder(self) -> list[Component]:
         """First guesses: many widths about each centre and about the sources, and the plain law."""
@@ -56,7 +58,7 @@ class Proposals:
         def rung(centre: Floats, loose_width: Floats | float, width: float) -> Component:
             widths = np.full(len(sources), width, float)
             widths[loose] = loose_width
-            return Component(centre, widths, slopes * (np.max(loose_width) > width))
+            return Component(centre, widths, slopes * (np.max(loose_width) > width), 0 * slopes)
 
         rungs = [rung(sources, 1, 1)]
         for centre in self.stratum.centres:
@@ -73,31 +75,37 @@ class Proposals:
                 rungs.append(rung(shell, width, 2 + width.max() / M))
         return rungs
 
-    def _lead(self, types: Floats) -> Floats:
-        return types[..., self.loose, :].sum(-2, keepdims=True) / max(len(self.loose), 1)
+    def causes(self, centre: Floats, types: Floats) -> tuple[Floats, Floats]:
+        """The moves of the loose rows and of the rest, as `slopes` and `pulls` take them."""
+        moves = types - centre
+        lead = np.einsum("r,...ry->...y", self._leading, moves)[..., None, :]
+        rest = moves[..., -1:, :] / (centre[..., -1:, :] + 1 / self.lengths[-1])
+        return lead, rest * centre
 
-    def _urns(self, component: Component, types: Floats | None) -> tuple[Floats, Floats]:
-        """Each row's urn, given the types of the loose rows if they are drawn, and its step.
+    def _urns(self, component: Component, types: Floats) -> tuple[Floats, Floats]:
+        """Each row's urn, given the types that are drawn before it, and its step.
 
         A ball that is drawn goes back with another like it (step 1), or stays out (step −1).
         """
-        centre, widths, slopes = component
-        if types is not None and slopes.any():
-            centre = centre + slopes[..., None] * (self._lead(types) - self._lead(centre))
+        centre, widths, slopes, pulls = component
+        if slopes.any() or pulls.any():
+            lead, rest = self.causes(centre, types)
+            centre = centre + slopes[..., None] * lead + pulls[..., None] * rest
         narrow = (widths < 1)[..., None]
         size = (self.lengths - widths) / np.maximum(np.abs(widths - 1), _NEARLY_MULTINOMIAL)
         size = np.maximum(size, 0.5)[..., None]
         # A wide urn rules out no count that can occur, even on a face of the simplex.
         urns = np.maximum(size * centre, np.minimum(0.2 * size / self.lengths[:, None], 0.1))
-        if narrow.any():
-            urns = np.where(narrow, np.ceil(urns), urns)
-        return urns * (self.sources > 0), np.where(narrow, -1.0, 1.0)
+        urns *= self.sources > 0
+        if narrow.any():  # whole balls, and enough of them
+            urns = np.where(narrow, np.ceil(urns * (size / total(urns)[..., None])), urns)
+        return urns, np.where(narrow, -1.0, 1.0)
 
     def draw(self, chosen: Component, rng: np.random.Generator) -> Ints:
         """For each of a stack of components, the counts of the stratum's rows and of the rest."""
         counts = np.zeros(chosen.centre.shape, np.int64)
-        for rows in self.loose, np.delete(np.arange(len(self.lengths)), self.loose):
-            types = None if rows is self.loose else counts / self.lengths[:, None]
+        for rows in self.loose, np.array([-1]), self.held:
+            types = counts / self.lengths[:, None]
             urns, steps = (part[:, rows] for part in self._urns(chosen, types))
             counts[:, rows] = polya(urns, steps[..., 0], self.lengths[rows].astype(np.int64), rng)
         return counts
@@ -112,35 +120,8 @@ class Proposals:
 
     def log_truth(self, counts: Ints) -> Floats:
         """The true log-probability, less the multinomial coefficients that every law shares."""
-        return xlogy(counts, self.sources).sum((1, 2))
+        return np.einsum("bry->b", xlogy(counts, self.sources))
 
     def log_density(self, component: Component, counts: Ints) -> Floats:
         urns, steps = self._urns(component, counts / self.lengths[:, None])
-        return log_polya(urns, steps, counts).sum(-1)
-
-    def fit(self, log_weights: Floats, counts: Ints) -> list[Component]:
-        """Components like the weighted errors, and a little wider. The first rules nothing out."""
-        for power in 0.7 ** np.arange(30):  # flatten the weights until enough errors count
-            weights = softmax(power * log_weights)
-            if weights @ weights < 1 / min(25 + 2 * counts.shape[2], 0.8 * len(counts)):
-                break
-        types = counts / self.lengths[:, None]
-        centre = np.einsum("b,bry->ry", weights, types)
-        moves, metric = types - centre, 1 / np.where(centre > 0, centre, np.inf)
-
-        def covariance(first: Floats, second: Floats) -> Floats:
-            return np.einsum("b,bry,ry->r", weights, first * second, metric)
-
-        lead = np.broadcast_to(self._lead(moves), moves.shape)
-        slopes = covariance(moves, lead) / np.maximum(covariance(lead, lead), 1e-300)
-        slopes[self.loose] = 0
-        residuals = moves - slopes[:, None] * lead
-        freedom = np.maximum(np.count_nonzero(centre, axis=1) - 1, 1)
-        widths = self.lengths * covariance(residuals, residuals) / freedom
-        widths *= 1 + 0.5 / np.sqrt(freedom)
-        found = [Component(centre, np.maximum(widths, 1), slopes)]
-        if (narrow := widths < 0.9).any():
-            found.append(
-                Component(centre, np.maximum(widths, np.where(narrow, _NARROWEST, 1)), slopes)
-            )
-        return found
+        return total(log_polya(urns, steps, counts))

@@ -151,3 +151,9 @@ class Study:
         """The largest error probability over the hypotheses, and its experiment."""
         found = [(self.estimate(e, method, runner), e) for e in self.experiments(n)]
         return max(found, key=lambda pair: (pair[0].relative_error < np.inf, pair[0].log_value))
+
+    def false_alarms(self, experiment: Experiment, method: str, runner: Runner) -> Estimate:
+        """The chance that the experiment's test names anyone when there is no outlier."""
+        if self.model.false_alarm == "vanishing":  # they are minute, and slow to pin down
+            runner = replace(runner, trials=runner.trials or 200_000)
+        return self.estimate(replace(experiment, truth=NO_ROWS), method, runner)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, total
 
 
 def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
@@ -16,9 +16,9 @@ def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
     due = np.broadcast_to(wanted, urns.shape[:-1]).ravel()
     taken, live, sign = np.zeros_like(pools), np.arange(len(due)), np.ones((len(due), 1), np.int64)
     while len(live):
-        moved = rng.binomial(pools, (due / pools.sum(1))[:, None])
+        moved = rng.binomial(pools, (due / total(pools))[:, None])
         taken[live] += sign * moved
-        short = due - moved.sum(1)
+        short = due - total(moved)
         keep = short.nonzero()[0]
         over = short[keep, None] < 0
         pools = np.where(over, moved[keep], pools[keep] - moved[keep])
@@ -54,10 +54,9 @@ def log_polya(urns: Floats, steps: Floats, counts: Ints) -> Floats:
     """The log-probability of one order of these draws. `steps` keeps a last axis of 1."""
 
     def log_product(first: Floats, terms: Ints) -> Floats:
-        """log of first·(first + step)·…"""
+        """The step times the log of first·(first + step)·…, summed over the colours."""
         first = np.where(first > 0, first, 1) + (steps < 0)
-        return (steps * (gammaln(first + steps * terms) - gammaln(first))).sum(-1)
+        return total(gammaln(first + steps * terms) - gammaln(first))
 
-    return log_product(urns, counts) - log_product(
-        urns.sum(-1, keepdims=True), counts.sum(-1, keepdims=True)
-    )
+    whole = log_product(total(urns)[..., None], total(counts)[..., None])
+    return steps[..., 0] * (log_product(urns, counts) - whole)
