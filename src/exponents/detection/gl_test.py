@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 from ..rules import EXACTLY_T, KNOWING, Fit, Rule
 
 if TYPE_CHECKING:
@@ -75,10 +75,10 @@ class GLTest:
             return search.best_rows(singles, setting, target, coin)
         return search.best_sets(tables, wholes, own, singles, setting, target, coin)
 
-    def may_prefer(self, tables: Ints, rival: Ints, truth: Ints) -> Bools:
-        """Whether `rival` scores about as much as `truth`, or more. Other rows may be merged."""
+    def lead(self, tables: Ints, rival: Ints, truth: Ints) -> Floats:
+        """How much more `rival` scores than `truth`, rounded up. Other rows may be merged."""
         from .search import set_scores
 
         wholes, own, _, setting = self._terms(tables)
         first, second = (set_scores(tables, wholes, own, setting, rows) for rows in (rival, truth))
-        return first >= second - 1e-3 - 4 * setting.tolerance
+        return first - second + 1e-3 + 4 * setting.tolerance

@@ -56,15 +56,15 @@ class Plan:
             plan = plan._after_pilot(rng)
         return plan
 
-    def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
+    def moved(self, experiment: Experiment, exponent: float, rng: np.random.Generator) -> "Plan":
         """The plan for the same experiment at a length nearby, which needs one pilot at most."""
         mixtures = [
             replace(m, family=Proposals(experiment, m.family.stratum)) for m in self.mixtures
         ]
-        drift = abs(self.pilot.log_value * (experiment.n / self.pilot.n - 1))
+        drift = exponent * abs(experiment.n - self.pilot.n)  # about the most that log P can move
         if drift < 1:
             return Plan(experiment, mixtures, self.pilot)
-        cautious = Pilot(log_slight=self.pilot.log_slight - drift)
+        cautious = Pilot(log_slight=max(self.pilot.log_slight - drift, _NOTHING))
         return Plan(experiment, mixtures, cautious)._after_pilot(rng)
 
     @property

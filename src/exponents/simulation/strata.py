@@ -40,12 +40,13 @@ class Stratum:
 
     def possible(self, experiment: Experiment, counts: Ints) -> Bools:
         """Whether the counts of `rows`, and the total of the rest, leave room for this error."""
-        if self.rival is None or self.pair or experiment.own_test or not len(experiment.truth):
+        test, truth = experiment.test, experiment.truth
+        # A false alarm needs a score above the threshold if, as when pooled, none is negative.
+        judged = len(truth) or test.rule.typical is Fit.POOLED
+        if self.rival is None or self.pair or experiment.own_test or not judged:
             return np.ones(len(counts), bool)
-        rival, truth = (
-            np.flatnonzero(np.isin(self.rows, S)) for S in (self.rival, experiment.truth)
-        )
-        return experiment.test.may_prefer(counts, rival, truth)
+        places = (np.flatnonzero(np.isin(self.rows, rows)) for rows in (self.rival, truth))
+        return test.lead(counts, *places) >= (0 if len(truth) else experiment.threshold or 0)
 
     def chance(self, experiment: Experiment, tables: Ints) -> Floats:
         """The chance that each table gives an error of this stratum."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import TINY, Ints
 from ..detection.gl_test import NO_ROWS, GLTest, vanishing_threshold
 from ..detection.p_value import log_tail_bound
 from ..divergences import bhattacharyya
@@ -111,14 +111,15 @@ class Study:
     def _plan_near(self, experiment: Experiment) -> "Plan | None":
         """The last plan of this kind, if its length is near enough to serve again."""
         plan = self._plans.get(experiment.kind)
-        return plan if plan and 0.8 < experiment.n / plan.experiment.n < 1.25 else None
+        reach = min(experiment.n / 4, 8 / max(self.exponent.value, TINY))
+        return plan if plan and abs(experiment.n - plan.experiment.n) < reach else None
 
     def _plan(self, experiment: Experiment, runner: Runner) -> "Plan | None":
         """A plan for importance sampling, unless there are too many kinds of error."""
         from .importance import Plan  # SciPy loads on first use
 
         if plan := self._plan_near(experiment):
-            plan = plan.moved(experiment, runner.rng)
+            plan = plan.moved(experiment, self.exponent.value, runner.rng)
         elif found := strata(experiment):
             plan = Plan.fitted(experiment, found, runner.rng)
         else:
