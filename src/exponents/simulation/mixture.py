@@ -21,8 +21,16 @@ class Errors(NamedTuple):
     parts: Floats  # the log of each component's part in each trial's density
 
 
-def _spin(log_weights: Floats, log_slight: float, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Russian roulette: the slight trials that stay, with all the others, and their log-chances."""
+def _spin(
+    log_weights: Floats, log_slight: float, spared: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Russian roulette for the slight trials: those that stay, and the logs of their chances.
+
+    The heaviest few are always spared, so that a pilot has errors to learn from.
+    """
+    if spared:
+        heavy = np.sort(log_weights)[-spared:]
+        log_slight = heavy.min(initial=log_slight)
     log_chances = np.minimum(log_weights - log_slight, 0)
     stay = np.flatnonzero(rng.standard_exponential(len(log_weights)) >= -log_chances)
     return stay, log_chances[stay]
@@ -60,13 +68,15 @@ class Mixture:
         # A trial's own component alone gives an upper bound on its weight.
         log_truth = family.log_truth(counts) + stratum.log_copies
         own = family.log_density(Component(*(field[chosen] for field in fields)), counts)
-        stay, log_chances = _spin(log_truth - own - log_shares[chosen], log_slight, rng)
+        stay, log_chances = _spin(
+            log_truth - own - log_shares[chosen], log_slight, trials // 40, rng
+        )
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
         parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
         top = parts.max(1)
         log_weights = log_truth - top - np.log(total(np.exp(parts - top[:, None])))
-        stay, log_chances = _spin(log_weights, log_slight, rng)
+        stay, log_chances = _spin(log_weights, log_slight, trials // 40, rng)
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
         chances = stratum.chance(experiment, family.tables(counts[stay], rng))
