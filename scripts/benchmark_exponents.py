@@ -1,4 +1,4 @@
-"""The exponents in the convex regime, against cvxpy and SLSQP. It takes about two minutes."""
+"""The exponents in the convex regime, against cvxpy and SLSQP. It takes about four minutes."""
 
 import subprocess
 import sys
@@ -38,6 +38,15 @@ def race(name, mu, pi, M, target):
         ratio(f"{name}; cvxpy, {label}", ours, theirs, aim)
 
 
+def against_slsqp(K):
+    """Our time and SLSQP's on a uniformly random pair in the convex regime, at a random M."""
+    while True:
+        job = *rng.dirichlet(np.ones(K), 2), round(10 ** rng.uniform(np.log10(3), 4))
+        if ex.gl_exponent(ex.Model(*job)).convex:
+            ours = seconds(lambda job=job: ex.gl_exponent(ex.Model(*job)), 0.02)
+            return ours, seconds(lambda job=job: three_cells(*job), 0.02)
+
+
 def against_cvxpy():
     heading("Job; baseline", "exponents", "Baseline", "Ratio", "Target")
     race("Theorem 2, one call", MU, PI, 10, "30×")
@@ -47,10 +56,9 @@ def against_cvxpy():
     for name, M, target in ("one call", [100], "2×"), ("1,000 values of M", CURVE, "100×"):
         ours = seconds(lambda M=M: ex.gl_lower_bound(ex.Model(MU, PI, M)))
         ratio(f"Theorem 3, {name}; cvxpy", ours, seconds(lambda M=M: [*map(bound, M)]), target)
-    for K in 2, 5, 26:
-        mu, pi = (MU, PI) if K == 2 else rng.dirichlet(np.full(K, 5), 2)
-        theirs = seconds(lambda mu=mu, pi=pi: three_cells(mu, pi, 10))
-        ratio(f"Theorem 2, one call, K = {K}; SLSQP on three cells", gl(mu, pi, 10), theirs, "3×")
+    for K in 2, 3, 5, 10, 26:
+        ours, theirs = np.median([against_slsqp(K) for _ in range(41)], axis=0)
+        ratio(f"Theorem 2, one call, K = {K}; SLSQP on three cells", ours, theirs, "3×")
 
     def process(*arguments):
         command = [sys.executable, *arguments]

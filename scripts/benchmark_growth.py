@@ -21,6 +21,11 @@ def laws(K, *shape):
     return rng.dirichlet(np.full(K, 3), (*shape, 2)).swapaxes(0, len(shape))
 
 
+def rare_events(K):
+    mu, pi = laws(K)
+    return ex.Model(mu, np.append(0.95, 0.05 * pi[1:] / pi[1:].sum()), 20)
+
+
 def distinct(M):
     mu, pi = laws(10, M)
     return ex.Model(mu, pi[0], M, 5, distinct=True)
@@ -56,6 +61,7 @@ JOBS = [
         ex.gl_exponent,
         lambda P: [ex.Model(*RARE, range(3, P))],
     ),
+    ("`gl_exponent`: non-convex K", 10**3, ex.gl_exponent, lambda K: [rare_events(K)]),
     ("`gl_exponent`: T", 10**3, ex.gl_exponent, lambda T: [ex.Model(*PAIR, 3 * T, T)]),
     (
         "`gl_exponent`: T with `at_most` (T³ events)",
@@ -74,6 +80,12 @@ JOBS = [
         10**3,
         importance,
         lambda n: [ex.Model(*PAIR, 10), n],
+    ),
+    (
+        "`error_probability`, 20,000 trials: K",
+        5,
+        importance,
+        lambda K: [ex.Model(*laws(K), 10), 500],
     ),
     ("`cross_check`: M", 10, ex.cross_check, lambda M: [ex.Model(*PAIR, M)]),
     ("`sample_size`: M", 10, ex.sample_size, lambda M: [ex.Model(*PAIR, M), 1e-6]),

@@ -1,4 +1,4 @@
-"""The non-convex regime: is it right, and how fast? It needs pyscipopt, and ten minutes."""
+"""The non-convex regime: is it right, and how fast? It needs pyscipopt, and fifteen minutes."""
 
 import time
 import warnings

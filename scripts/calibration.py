@@ -1,4 +1,4 @@
-"""Whether the error bars and the p-values can be believed. It takes about ten minutes."""
+"""Whether the error bars and the p-values can be believed. It takes about twenty minutes."""
 
 from concurrent.futures import ProcessPoolExecutor
 

@@ -105,7 +105,7 @@ def newton(
         gradient = kappa * point.x + lam * (point.drift + point.slopes[1])
         gradient = (gradient - (point.q * gradient).sum(1, keepdims=True)) * free
 
-        if not (hasty := hasty and every(np.abs(violation) > TOLERANCE * point.F)):
+        if not (hasty := hasty and every(np.abs(violation) > 10 * TOLERANCE * point.F)):
             height = point.F + lam * violation
             lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
             proven = face is None or (kappa >= 0) & (free == L.support).all((0, 1))
@@ -123,7 +123,7 @@ def newton(
                 )
 
         dx, dlam = _step(L, point, kappa, gradient, free, 1e300 * hold_multiplier)
-        if every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):
+        if every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):  # no limit below can bind
             pressed.fill(0)
         else:
             room = np.where(dlam > 0, 0.8 * kappa if face is None else np.inf, lam / 2)
