@@ -37,6 +37,13 @@ def test_sparse_laws_whose_dual_is_flat():
         certified(*rng.dirichlet(np.full(22, 0.05), 2), round(10 ** rng.uniform(3, 8)))
 
 
+@pytest.mark.parametrize("M", [3, 5, 30])
+def test_disjoint_supports_with_many_symbols_reach_a_nearly_perfect_partition(M):
+    pi = np.append(0, np.random.default_rng(M).dirichlet(np.ones(200)))
+    perfect = np.log(M - 1) - (M - 2) * np.log1p(-1 / (M - 1))
+    assert certified(np.eye(201)[0], pi, M).value == close(perfect, 1e-6)
+
+
 def test_the_hull_and_the_chords_alone_give_brackets_that_meet(monkeypatch):
     rng = np.random.default_rng(1)
     mu, pi = np.array([random_pair(rng, 7, "heavy") for _ in range(30)]).swapaxes(0, 1)

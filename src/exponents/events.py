@@ -65,6 +65,11 @@ class Events(Batch):
         return self.roles.index(Role.NAMED) if self.rule.outliers is Fit.FREE else None
 
     @property
+    def single_swap(self) -> bool:
+        """Whether the cells, once split, are one outlier, one named sequence and the rest."""
+        return self.loose is not None and len(self.roles) == 3
+
+    @property
     def parts(self) -> Ints:
         """The number of cells that `split` makes of each cell."""
         parts = np.ones(len(self.roles), np.int64)

@@ -47,7 +47,7 @@ def bound_boxes(events: Events, L: Lagrangian, boxes: Boxes, cutoff: Floats) -> 
     by_hull = np.isfinite(boxes.multipliers[0])
     if len(which := np.flatnonzero(~by_hull)):
         relaxed.put(which, bound(chords, L, boxes, cutoff, which))
-    if events.loose is None or len(events.roles) > 3:  # not a single swap
+    if not events.single_swap:
         return relaxed
 
     faults = overshoot(L, boxes, relaxed.blame, relaxed.d).sum(0)

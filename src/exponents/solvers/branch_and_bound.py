@@ -14,7 +14,7 @@ from .lagrangian import Lagrangian
 from .ledger import Ledger
 from .newton import newton
 from .relaxation import Relaxed
-from .upper_bounds import offer_crossings, offer_faces, offer_nudge, offer_spread
+from .upper_bounds import offer_crossings, offer_faces, offer_nudge, offer_partition, offer_spread
 
 BUDGET = 600_000
 """The work allowed on one kind of event at one point, in boxes × symbols × (cells/3)³."""
@@ -72,8 +72,13 @@ def _refine(
     keep = ledger.prune(events.owners, boxes.lower)
     hopeful = keep[ranks(events.owners[keep], boxes.lower[keep]) < 8]
     if len(hopeful):
-        offer_crossings(events, L, relaxed.x, anchors.take(boxes.events, -1), ledger)
-        offer_faces(events.take(hopeful), L.take(hopeful), relaxed.take(hopeful), ledger)
+        anchors = anchors.take(boxes.events, -1)
+        offer_crossings(events, L, relaxed.x, anchors, ledger)
+        best = events.take(hopeful), L.take(hopeful)
+        offer_faces(*best, relaxed.take(hopeful), ledger)
+        if events.single_swap:
+            x, anchors = take(hopeful, relaxed.x, anchors)
+            offer_partition(*best, x, anchors, ledger)
         keep = ledger.prune(events.owners, boxes.lower)
     boxes, L, relaxed = boxes.take(keep), L.take(keep), relaxed.take(keep)
     boxes = narrow(L, boxes, relaxed, ledger.upper[events.owners[keep]])

@@ -106,3 +106,24 @@ def offer_crossings(
         best = useful[ranks(events.owners[useful], G[useful]) == 0]
         good, bad = take(best, point.q, anchors)
         _offer_between(events.take(best), L.take(best), good, bad, ledger)
+
+
+def offer_partition(
+    events: Events, L: Lagrangian, x: Floats, anchors: Floats, ledger: Ledger
+) -> None:
+    """Give the named sequence of a single swap whole symbols, as many as make up its part of v.
+
+    That raises U most, and G hardly at all if the outlier seldom emits them. So the symbols are
+    packed first fit, from the one that it emits least.
+    """
+    point = L.normalised(x)
+    order = np.argsort(point.q[0] / point.v[1], axis=0)
+    sizes = np.take_along_axis(point.v[1] / L.own_weights[1], order, 0)
+    packed, room = np.zeros(sizes.shape, bool), np.ones(len(events))
+    for _ in range(8):
+        fits = ~packed & (sizes <= room)
+        fits &= np.cumsum(sizes * fits, 0) <= room
+        packed, room = packed | fits, room - (sizes * fits).sum(0)
+    named = np.take_along_axis(packed, np.argsort(order, axis=0), 0)
+    x = np.where([named & False, ~named, named], LOG_ZERO, point.drift)
+    offer_crossings(events, L, x, anchors, ledger)
