@@ -65,7 +65,7 @@ def scatter(q, r, m):
     return rel_entr(q, mean).sum() + m * rel_entr(r, mean).sum()
 
 
-def three_cells(mu, pi, M, start=None):
+def three_cells(mu, pi, M, start=None, tolerance=1e-12):
     """SLSQP on the three-cell program, with exact gradients."""
     K, m = len(mu), M - 2
     p, n = np.concatenate([mu, pi, pi]), np.repeat([1, 1, m], K)
@@ -90,5 +90,5 @@ def three_cells(mu, pi, M, start=None):
             {"type": "eq", "fun": lambda x: sums @ x - 1, "jac": lambda x: sums},
             {"type": "ineq", "fun": lambda x: x @ slopes(x), "jac": slopes},
         ],
-        options={"ftol": 1e-12, "maxiter": 500},
+        options={"ftol": tolerance, "maxiter": 500},
     )

@@ -44,7 +44,8 @@ def against_slsqp(K):
         job = *rng.dirichlet(np.ones(K), 2), round(10 ** rng.uniform(np.log10(3), 4))
         if ex.gl_exponent(ex.Model(*job)).convex:
             ours = seconds(lambda job=job: ex.gl_exponent(ex.Model(*job)), 0.02)
-            return ours, seconds(lambda job=job: three_cells(*job), 0.02)
+            # The loosest tolerance at which SLSQP is right to 1e-6 on two symbols.
+            return ours, seconds(lambda job=job: three_cells(*job, tolerance=1e-8), 0.02)
 
 
 def against_cvxpy():
