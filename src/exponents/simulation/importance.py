@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from ..arrays import Floats
 from .experiment import Estimate, Experiment
-from .mixture import Mixture
+from .mixture import MOST_DEALT, Mixture
 from .proposal import Proposals
 from .running import Runner, Sums
 from .strata import Stratum, costs
@@ -74,9 +74,9 @@ class Plan:
 
     @property
     def _chunk(self) -> int:
-        """As many trials as fit in memory. Once slight ones are dropped, few need a whole table."""
-        room = 2**21 if self.pilot.log_slight == _NOTHING else 2**23
-        return max(1, min(4000, room // self.experiment.cells))
+        """As many trials as fit in memory, by the rows that an error involves."""
+        model = self.experiment.model
+        return max(1, min(4000, 2**21 // ((2 * model.T + 1) * len(model.pi))))
 
     def _after_pilot(self, rng: np.random.Generator) -> "Plan":
         """Run a pilot. Give each stratum a share by the variance that it has to answer for."""
@@ -110,7 +110,7 @@ class Plan:
         return Sums.of_logs(trials, np.concatenate([errors.log_weights for errors in drawn]))
 
     def estimate(self, runner: Runner) -> Estimate:
-        work = self.experiment.cells // 4 + 12 * len(self.experiment.model.pi)
+        work = min(self.experiment.cells // 4, 2 * MOST_DEALT) + 12 * len(self.experiment.model.pi)
         # A standard error that is to be believed takes more trials than a rough value does.
         least = 12_000 if runner.precision(self.pilot.log_value) < 0.1 else 4000
         return runner.run(self.sample, "importance", self._chunk, least, max(1000, BUDGET // work))

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats, Ints, total
 from .fitting import fit
 from .proposal import Component, Proposals
+
+MOST_DEALT = 500
+"""The counts that are dealt into tables, on average over the trials, at most."""
 
 _MOST_FITTED = 8
 
@@ -76,7 +79,11 @@ class Mixture:
         parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
         top = parts.max(1)
         log_weights = log_truth - top - np.log(total(np.exp(parts - top[:, None])))
-        stay, log_chances = _spin(log_weights, log_slight, trials // 40, rng)
+        spared, tables = trials // 40, trials * MOST_DEALT / experiment.cells
+        if len(log_weights) > tables:
+            spared = int(min(spared, tables / 2))
+            log_slight = max(log_slight, logsumexp(log_weights) - np.log(tables))
+        stay, log_chances = _spin(log_weights, log_slight, spared, rng)
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
         chances = stratum.chance(experiment, family.tables(counts[stay], rng))
