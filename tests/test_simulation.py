@@ -10,7 +10,7 @@ from helpers import close, every_statistic, model_of, reference
 from scipy import stats
 
 import exponents as ex
-from exponents.simulation import strata
+from exponents.simulation import mixture, strata
 from exponents.simulation.drawing import draw_tables
 
 PAIR = [0.3, 0.7], [0.7, 0.3]
@@ -113,6 +113,14 @@ def test_proposals_that_serve_again_at_nearby_lengths_stay_unbiased():
     model, n = ex.Model(*PAIR, 3), np.array([300, 301, 340, 290])
     exact = ex.error_probability(model, n, method="exact").value
     assert within(ex.error_probability(model, n, method="importance", rng=0), exact).all()
+
+
+def test_dealing_few_of_the_tables_does_not_bias_the_estimate(monkeypatch):
+    monkeypatch.setattr(mixture, "MOST_DEALT", 0.1)
+    model = ex.Model(*PAIR, 3)
+    sampled = ex.error_probability(model, 400, method="importance", trials=60_000, rng=0)
+    assert sampled.relative_error < 0.05
+    assert within(sampled, ex.error_probability(model, 400, method="exact").value)
 
 
 def test_a_wrong_minimiser_does_not_bias_the_estimate(monkeypatch):

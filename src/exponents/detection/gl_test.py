@@ -34,6 +34,7 @@ class GLTest:
     pi: Floats | None = None
     spread: float = np.inf
     budget: int = 10**7
+    credit_only: bool = False  # if so, `best` may be the score of any set that beats the target
 
     @property
     def sizes(self) -> range:
@@ -73,7 +74,8 @@ class GLTest:
         wholes, own, singles, setting = self._terms(tables)
         if self.T == 1:
             return search.best_rows(singles, setting, target, coin)
-        return search.best_sets(tables, wholes, own, singles, setting, target, coin)
+        lead = setting.tolerance if self.credit_only else np.inf
+        return search.best_sets(tables, wholes, own, singles, setting, target, coin, lead)
 
     def lead(self, tables: Ints, rival: Ints, truth: Ints) -> Floats:
         """How much more `rival` scores than `truth`, rounded up. Other rows may be merged."""

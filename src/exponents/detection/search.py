@@ -163,9 +163,12 @@ def set_scores(tables: Ints, wholes: Ints, own: Floats, test: Setting, rows: Int
 @compiled
 def best_sets(
     tables: Ints, wholes: Ints, own: Floats, singles: Floats, test: Setting, target: Ints,
-    coin: float,
+    coin: float, lead: float,
 ) -> Scores:  # fmt: skip
-    """For several outliers, the best of which need not be the best rows."""
+    """For several outliers, the best of which need not be the best rows.
+
+    The search of a table stops at a set that beats the target by more than `lead`.
+    """
     B, _, K = tables.shape
     aims = set_scores(tables, wholes, own, test, target) if len(target) else np.full(B, -np.inf)
     best, credit, low = np.empty(B), np.empty(B), np.zeros(B)
@@ -173,7 +176,8 @@ def best_sets(
     for b in range(B):
         aim, data = aims[b], (tables[b], wholes[b : b + 1], own[b], singles[b], test)
         up, down = min(K, 1), -min(K, 1)  # as literals, ±1 would each get a compilation
-        best[b], ties, exhaustive[b] = _search(*data, up, aim, np.inf, coin, named[b])
+        beaten = aim + lead if len(target) else np.inf
+        best[b], ties, exhaustive[b] = _search(*data, up, aim, beaten, coin, named[b])
         credit[b] = (aim >= best[b] - test.tolerance) / max(ties, 1)
         # With the typical side pooled no set scores below 0, which often settles the spread.
         if test.spread < (best[b] if test.typical == POOLED else np.inf):

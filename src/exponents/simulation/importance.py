@@ -49,7 +49,8 @@ class Plan:
         ]
         shares = 0.7 * softmax(np.maximum(guesses, -1e18) / 2) + 0.3 / len(strata)
         mixtures = [Mixture.first(Proposals(experiment, stratum)) for stratum in strata]
-        plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)))
+        guessed = Pilot(log_slight=max(_NOTHING, max(guesses) - 20))
+        plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)), guessed)
         for turn in range(4 + min(len(experiment.model.pi) // 4, 12)):  # more symbols take longer
             if turn >= 4 and plan.pilot.spread < plan._chunk / 40:  # 40 errors' worth
                 break

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..arrays import Floats, Ints, total
+from ..arrays import Floats, Ints, take, total
 from .fitting import fit
 from .proposal import Component, Proposals
 
@@ -71,15 +71,14 @@ class Mixture:
         # A trial's own component alone gives an upper bound on its weight.
         log_truth = family.log_truth(counts) + stratum.log_copies
         own = family.log_density(Component(*(field[chosen] for field in fields)), counts)
-        stay, log_chances = _spin(
-            log_truth - own - log_shares[chosen], log_slight, trials // 40, rng
-        )
+        spared = 10 * (trials // 400)  # none in a stratum that hardly counts
+        stay, log_chances = _spin(log_truth - own - log_shares[chosen], log_slight, spared, rng)
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
         parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
         top = parts.max(1)
         log_weights = log_truth - top - np.log(total(np.exp(parts - top[:, None])))
-        spared, tables = trials // 40, trials * MOST_DEALT / experiment.cells
+        tables = trials * MOST_DEALT / experiment.cells  # big tables raise the bar
         if len(log_weights) > tables:
             spared = int(min(spared, tables / 2))
             log_slight = max(log_slight, logsumexp(log_weights) - np.log(tables))
@@ -87,11 +86,8 @@ class Mixture:
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
         chances = stratum.chance(experiment, family.tables(counts[stay], rng))
-        log_factors, stay = (
-            np.log(chances[chances > 0]) - log_chances[chances > 0],
-            stay[chances > 0],
-        )
-        return Errors(log_weights[stay] + log_factors, counts[stay], parts[stay])
+        stay, log_chances, chances = take(chances.nonzero()[0], stay, log_chances, chances)
+        return Errors(log_weights[stay] - log_chances + np.log(chances), counts[stay], parts[stay])
 
     def refitted(self, errors: Errors) -> "Mixture":
         """Shift the shares to the components that drew these errors, and add some like them."""

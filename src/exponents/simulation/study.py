@@ -42,7 +42,8 @@ class Study:
         rule = rule_for(model.known, model.T, model.unknown_number, model.distinct)
         mu = model.mu if model.known in ("mu", "both") else None
         pi = model.pi if model.known in ("pi", "both") else None
-        self.model, self.test = model, GLTest(rule, model.T, model.unknown_number, mu, pi)
+        test = GLTest(rule, model.T, model.unknown_number, mu, pi)
+        self.model, self.test = model, replace(test, credit_only=model.false_alarm is None)
         self.own_test = own_test
         self._plans: dict[Hashable, Plan] = {}
         if own_test is not None and (model.unknown_number or model.false_alarm is not None):
