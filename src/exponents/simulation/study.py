@@ -111,9 +111,10 @@ class Study:
 
     def _plan_near(self, experiment: Experiment) -> "Plan | None":
         """The last plan of this kind, if its length is near enough to serve again."""
-        plan = self._plans.get(experiment.kind)
+        if (plan := self._plans.get(experiment.kind)) is None:
+            return None
         reach = min(experiment.n / 4, 8 / max(self.exponent.value, TINY))
-        return plan if plan and abs(experiment.n - plan.experiment.n) < reach else None
+        return plan if abs(experiment.n - plan.experiment.n) < reach else None
 
     def _plan(self, experiment: Experiment, runner: Runner) -> "Plan | None":
         """A plan for importance sampling, unless there are too many kinds of error."""
