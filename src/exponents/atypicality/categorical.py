@@ -174,17 +174,16 @@ class Categorical(Law):
         if log_types(p, length) < np.inf:
             counts, logs = every_type(p, length)
             return Tail(np.exp(logs[length * divergence(counts / length, p, 1) > level]).sum(), 0.0)
-        from scipy.special import gammaln, logsumexp
+        from scipy.special import logsumexp
+
+        from ..simulation.urns import log_polya
 
         widths = np.clip(max(2 * level / len(p), 1) * np.array([0.5, 1, 2, 8]), 1.05, length / 2)
         alphas = ((length - widths) / (widths - 1))[:, None] * p
         trials = min(_TRIALS, 4_000_000 // len(p)) // 4
         counts = np.vstack([rng.multinomial(length, rng.dirichlet(a, trials)) for a in alphas])
         counts = counts[length * divergence(counts / length, p, 1) > level]
-        proposals = [
-            (gammaln(counts + a) - gammaln(a)).sum(1) + gammaln(a.sum()) - gammaln(a.sum() + length)
-            for a in alphas
-        ]
+        proposals = [log_polya(urn, np.ones(1), counts) for urn in alphas]
         return weighted_tail(
             np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4), 4 * trials
         )

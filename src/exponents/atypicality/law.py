@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..simulation.running import Sums
 
 FITS = 1000
 """The errors of fit that are drawn, to allow for a law that was itself estimated."""
@@ -53,14 +54,10 @@ def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
 
 def weighted_tail(log_weights: Floats, trials: int) -> Tail:
     """An importance-sampled probability, from the weights of the trials that were in the tail."""
-    weights = np.exp(log_weights - log_weights.max(initial=-np.inf))
-    if not len(weights):
+    if not len(log_weights):
         return Tail(0.0, np.inf)
-    value = np.exp(log_weights.max()) * weights.sum() / trials
-    return Tail(
-        min(value, 1),
-        np.sqrt(max(weights @ weights / weights.sum() ** 2 - 1 / trials, trials**-2.0)),
-    )
+    found = Sums.of_logs(trials, log_weights).estimate("importance")
+    return Tail(np.exp(found.log_value), found.relative_error)
 
 
 class Law(ABC):

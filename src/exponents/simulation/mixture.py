@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..arrays import Floats, Ints, take, total
+from ..arrays import Floats, Ints, take
 from .fitting import fit
 from .proposal import Component, Proposals
 
@@ -76,8 +76,7 @@ class Mixture:
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
         parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
-        top = parts.max(1)
-        log_weights = log_truth - top - np.log(total(np.exp(parts - top[:, None])))
+        log_weights = log_truth - logsumexp(parts, axis=1)
         tables = trials * MOST_DEALT / experiment.cells  # big tables raise the bar
         if len(log_weights) > tables:
             spared = int(min(spared, tables / 2))

@@ -47,6 +47,11 @@ class Point(Batch):
     U_rival: Floats
 
     @property
+    def G(self) -> Floats:
+        """(F − U) + U′: it is convex, and equals F wherever U′ = U."""
+        return self.F - self.U + self.U_rival
+
+    @property
     def feasible(self) -> Bools:
         """Whether U′ ≤ U, up to rounding: ties are errors too."""
         return self.U_rival <= self.U * (1 + 1e-14)

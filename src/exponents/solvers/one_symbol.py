@@ -32,7 +32,7 @@ class Symbols(Batch):
 
 
 @dataclass
-class Choices(Batch):
+class Choices:
     """Each symbol at its left end and in its dip: an axis of 2. An axis of 4 is (ν, γ)."""
 
     h: Floats  # (2, K, N)

@@ -143,7 +143,7 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
         )
         best.put(live[better], now.take(better))
 
-        G = point.F - point.U + point.U_rival
+        G = point.G
         # A small multiplier may yet grow without limit, so the barrier must have fallen too.
         doubt = np.abs(G - lower) + it.gamma * (np.abs(constraint) + it.slack)
         doubt += (L.n * np.abs(it.nu * point.excess.sum(1))).sum(0)

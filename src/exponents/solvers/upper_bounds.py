@@ -86,7 +86,7 @@ def _offer_between(
 def offer_nudge(events: Events, L: Lagrangian, point: Point, ledger: Ledger) -> None:
     """Bring a dual minimiser to U′ = U, by moving its cells towards their true means, or apart."""
     miss = point.U_rival - point.U
-    useful = point.F + miss < ledger.cutoff(events.owners)
+    useful = point.G < ledger.cutoff(events.owners)
     near = np.flatnonzero(useful & (miss < 1e-3 * point.F))
     if len(near):
         L, point = L.take(near), point.take(near)
@@ -100,7 +100,7 @@ def offer_crossings(
 ) -> None:
     """Go from the feasible x with the least G towards its anchor, the dual's minimiser."""
     point = L.normalised(x)
-    G = point.F - point.U + point.U_rival
+    G = point.G
     useful = np.flatnonzero(point.feasible & (G < ledger.cutoff(events.owners)))
     if len(useful):
         best = useful[ranks(events.owners[useful], G[useful]) == 0]
