@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 
 import exponents as ex
 from exponents import programs
-from exponents.events import Cell, Role, swap
-from exponents.solvers.least import solve_quickly, solve_surely
-from exponents.solvers.ledger import Ledger
+from exponents.core.events import Cell, Role, swap
+from exponents.solvers.cheapest import CheapestErrors
+from exponents.solvers.least import solve_by_newton, solve_globally
 from exponents.theorems import outlier_sets
 
 PAIR = [0.3, 0.7], [0.7, 0.3]
@@ -25,10 +25,10 @@ def distinct_model(seed, M, T, K=3, spread=1.0, kind="uniform"):
 
 @np.errstate(all="ignore")
 def least_of(batches):
-    ledger = Ledger(1)
+    cheapest = CheapestErrors(1)
     for events in batches:
-        solve_surely(solve_quickly(events, ledger), ledger)
-    return ledger
+        solve_globally(solve_by_newton(events, cheapest), cheapest)
+    return cheapest
 
 
 def many_starts(model, rng, starts):
@@ -75,9 +75,9 @@ def test_against_many_starts_on_the_papers_program(kind, K, M, T, setting):
 
 def test_named_sequences_may_differ_from_each_other():
     mu, pi = np.array([[[0.1], [0.9]], [[0.9], [0.1]]])
-    ledger = least_of([swap([Cell(Role.MISSED, 2, mu)], pi, 30, np.arange(1))])
-    assert ledger.upper[0] == close(1.9493, 5e-5)  # with equal members it would be 2.0433
-    assert ledger.lower[0] == close(ledger.upper[0], 1e-6)
+    cheapest = least_of([swap([Cell(Role.MISSED, 2, mu)], pi, 30, np.arange(1))])
+    assert cheapest.upper[0] == close(1.9493, 5e-5)  # with equal members it would be 2.0433
+    assert cheapest.lower[0] == close(cheapest.upper[0], 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from helpers import close
 from scipy import stats
 
-from exponents.simulation.urns import deal, log_polya, polya, take_from
+from exponents.core.urns import deal, log_polya, polya, take_from
 
 TRIALS = 40_000
 OUTCOMES = np.array([c for c in itertools.product(range(6), repeat=3) if sum(c) == 5])

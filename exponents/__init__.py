@@ -1,0 +1,59 @@
+"""Error exponents for universal outlier hypothesis testing.
+
+The theorems are numbered as in Li, Nitinawarat and Veeravalli, "Universal Outlier Hypothesis
+Testing", IEEE Transactions on Information Theory 60(7), 2014.
+"""
+
+from .classical import (
+    TradeOff,
+    bhattacharyya,
+    chernoff,
+    hoeffding,
+    hoeffding_log_errors,
+    kl,
+    sanov,
+    sanov_log_probability,
+)
+from .core.exponent import Exponent, UncertifiedWarning
+from .core.minimiser import Minimiser
+from .core.model import Model
+from .core.rules import NoAnswerError
+from .detection import Detection, detect
+from .reading.counting import count_symbols
+from .simulation import (
+    CrossCheck,
+    ErrorProbability,
+    SampleSize,
+    cross_check,
+    error_probability,
+    sample_size,
+)
+from .theorems import gl_exponent, gl_lower_bound, optimal_exponent
+
+__all__ = [
+    "CrossCheck",
+    "Detection",
+    "ErrorProbability",
+    "Exponent",
+    "Minimiser",
+    "Model",
+    "NoAnswerError",
+    "SampleSize",
+    "TradeOff",
+    "UncertifiedWarning",
+    "bhattacharyya",
+    "chernoff",
+    "count_symbols",
+    "cross_check",
+    "detect",
+    "error_probability",
+    "gl_exponent",
+    "gl_lower_bound",
+    "hoeffding",
+    "hoeffding_log_errors",
+    "kl",
+    "optimal_exponent",
+    "sample_size",
+    "sanov",
+    "sanov_log_probability",
+]

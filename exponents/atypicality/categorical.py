@@ -1,0 +1,211 @@
+"""A typical law on a finite alphabet. The binary case is K = 2."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..core.arrays import Bools, Floats, Ints
+from ..core.entropy import divergence
+from ..core.laws import as_law, in_order, symbols_of
+from ..core.method_of_types import every_type, log_types
+from ..reading.counting import is_gap
+from .law import (
+    FITS,
+    TIE,
+    TILTS,
+    Code,
+    Encoded,
+    Law,
+    Tail,
+    TailBound,
+    chernoff_bound,
+    weighted_tail,
+)
+from .robust import without_its_stretches
+
+MOST_SYMBOLS = 5000
+_TRIALS = 200_000
+
+
+def _factorise(series: Any) -> tuple[list[Any], Ints]:
+    """The symbols that occur, and each sample's place among them."""
+    x: NDArray[Any] = (
+        np.array([series]).view("U1") if isinstance(series, str) else np.asarray(series)
+    )
+    x = x[:, 0] if x.ndim == 2 and x.shape[1] == 1 else x
+    if x.ndim != 1 or not len(series):
+        raise ValueError(f"the series has shape {x.shape}; give one symbol a sample")
+    codes = x.view(np.uint32) if x.dtype == "U1" and x.flags.c_contiguous else x
+    if codes.dtype.kind in "biu" and codes.min() >= 0 and codes.max() < 2**21:
+        present = np.bincount(codes) > 0
+        symbols = np.flatnonzero(present).astype(codes.dtype).view(x.dtype).tolist()
+        return symbols, (np.cumsum(present) - 1).take(codes)
+    places: dict[Any, int] = {}
+    samples = series if isinstance(series, list) and x.dtype.kind == "U" else x.tolist()
+    found = np.array([places.setdefault(symbol, len(places)) for symbol in samples])
+    for symbol, place in places.items():
+        if is_gap(symbol):
+            raise ValueError(f"sample {np.argmax(found == place)} is a gap; drop or fill the gaps")
+    return list(places), found
+
+
+def _log_shtarkov(lengths: Ints, K: int) -> Floats:
+    """A bound on log Σ over stretches of their fitted likelihood, by Kontkanen and Myllymäki's
+    recurrence in K. For two symbols the sum is below √(πl/2) + 1."""
+    before, now = (
+        np.zeros(len(lengths)),
+        np.log(np.minimum(np.sqrt(np.pi * lengths / 2) + 1, lengths + 1)),
+    )
+    for k in range(1, K - 1):
+        before, now = now, np.logaddexp(now, np.log(lengths / k) + before)
+    return now
+
+
+class Categorical(Law):
+    """I.i.d. symbols with probabilities `p`. A stretch's code fits its own frequencies.
+
+    The `symbols` are 0, 1, … unless they are given, or `p` is a dictionary or a labelled Series.
+    """
+
+    def __init__(
+        self, p: ArrayLike, symbols: Sequence[Any] | None = None, *, samples: float = np.inf
+    ) -> None:
+        labels = symbols_of(p) if symbols is None else list(symbols)
+        self.p, self.samples = as_law("p", in_order("p", p, labels)), samples
+        self.symbols = labels or list(range(self.p.size))
+        if self.p.ndim != 1 or not len(self.p) == len(self.symbols) == len(set(self.symbols)):
+            raise ValueError(f"p has shape {self.p.shape}; give one probability for each symbol")
+        if not 2 <= len(self.p) <= MOST_SYMBOLS:
+            raise ValueError(
+                f"the alphabet has {len(self.p):,} symbols, and needs 2 to {MOST_SYMBOLS:,}; "
+                "merge the rare ones, or use a Gaussian law for measurements"
+            )
+
+    @classmethod
+    def _smoothed(cls, counts: Floats, symbols: list[Any]) -> "Categorical":
+        """Half a count for each symbol keeps one that was not seen possible."""
+        return cls((counts + 0.5) / (counts + 0.5).sum(), symbols, samples=round(counts.sum()))
+
+    @classmethod
+    def fit(
+        cls, data: Any, symbols: Sequence[Any] | None = None, *, robust: bool = False
+    ) -> "Categorical":
+        """Estimate the law from typical data or, with `robust`, from the series to be scanned."""
+        seen, codes = _factorise(data)
+        alphabet = (
+            list(symbols)
+            if symbols is not None
+            else sorted(seen, key=lambda s: (isinstance(s, str), s))
+        )
+        uniform = cls(np.full(len(alphabet), 1 / len(alphabet)), alphabet)
+        codes = uniform._places(seen)[codes]
+
+        def fit_to(rows: Bools | slice) -> Categorical:
+            counts = np.bincount(codes[rows], minlength=len(alphabet))
+            return cls._smoothed(counts.astype(float), list(range(len(alphabet))))
+
+        law = (
+            without_its_stretches(codes, fit_to, np.zeros(len(codes)))
+            if robust
+            else fit_to(slice(None))
+        )
+        return cls(law.p, alphabet, samples=law.samples)
+
+    def __repr__(self) -> str:
+        fitted = f", fitted to {self.samples:,} samples" if self.samples < np.inf else ""
+        top = ", ".join(f"{self.symbols[y]!r} {self.p[y]:.3g}" for y in np.argsort(-self.p)[:4])
+        return f"{len(self.p)} symbols with probabilities {top}{', …' * (len(self.p) > 4)}{fitted}"
+
+    @property
+    def parameters(self) -> int:
+        return len(self.p) - 1
+
+    def covering(self, series: Any) -> "Categorical":
+        if self.samples == np.inf:
+            return self
+        known = set(self.symbols)
+        new = [symbol for symbol in _factorise(series)[0] if symbol not in known]
+        counts = self.p * (self.samples + len(self.p) / 2) - 0.5
+        return (
+            self._smoothed(np.append(counts, np.zeros(len(new))), self.symbols + new)
+            if new
+            else self
+        )
+
+    def _places(self, seen: list[Any]) -> Ints:
+        place = {symbol: y for y, symbol in enumerate(self.symbols)}
+        if self.symbols == list(range(len(place))):  # so that "0110" reads as digits
+            place |= {str(y): y for y in self.symbols}
+        for symbol in seen:
+            if symbol not in place:
+                raise ValueError(
+                    f"the symbol {symbol!r} is not among the law's {self.symbols!r:.80}; "
+                    "give the law its `symbols`"
+                )
+        return np.array([place[symbol] for symbol in seen])
+
+    def _codes(self, series: Any) -> Ints:
+        seen, codes = _factorise(series)
+        return self._places(seen)[codes]
+
+    @np.errstate(divide="ignore")
+    def encode(self, series: Any) -> Encoded:
+        codes = self._codes(series)
+        return Encoded(
+            Code.SYMBOLS, codes.astype(float)[:, None], -np.log(self.p)[codes], len(self.p)
+        )
+
+    def describe(self, stretch: Any) -> str:
+        shares = np.bincount(self._codes(stretch), minlength=len(self.p)) / len(stretch)
+        y = np.argmax(np.abs(np.sqrt(shares) - np.sqrt(self.p)))
+        return f"share of {self.symbols[y]!r} {self.p[y]:.3g} → {shares[y]:.3g}"
+
+    def draw(self, count: int, rng: "np.random.Generator") -> NDArray[Any]:
+        return np.array(self.symbols)[rng.choice(len(self.p), count, p=self.p)]
+
+    @np.errstate(all="ignore")
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+        """A sum over the types if they are few. Otherwise sampled from over-dispersed laws."""
+        p, level = self.p[self.p > 0], level + TIE
+        if length * -np.log(p.min()) <= level:
+            return Tail(0.0, 0.0)
+        if log_types(p, length) < np.inf:
+            counts, logs = every_type(p, length)
+            return Tail(np.exp(logs[length * divergence(counts / length, p, 1) > level]).sum(), 0.0)
+        from scipy.special import logsumexp
+
+        from ..core.urns import log_polya
+
+        widths = np.clip(max(2 * level / len(p), 1) * np.array([0.5, 1, 2, 8]), 1.05, length / 2)
+        alphas = ((length - widths) / (widths - 1))[:, None] * p
+        trials = min(_TRIALS, 4_000_000 // len(p)) // 4
+        counts = np.vstack([rng.multinomial(length, rng.dirichlet(a, trials)) for a in alphas])
+        counts = counts[length * divergence(counts / length, p, 1) > level]
+        proposals = [log_polya(urn, np.ones(1), counts) for urn in alphas]
+        return weighted_tail(
+            np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4), 4 * trials
+        )
+
+    @np.errstate(divide="ignore")
+    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
+        q = self.p[self.p > 0]
+        log_sums = _log_shtarkov(lengths, len(q))
+        if samples == np.inf:
+            # For two symbols, Chernoff's bound on each side gives the factor 2.
+            log_sums = np.minimum(log_sums, np.log(2)) if len(q) == 2 else log_sums
+            reach = -lengths * np.log(q.min())
+            return lambda levels: np.where(
+                reach > levels, np.minimum(log_sums - levels, 0), -np.inf
+            )[None]
+        # The ratio is l·D(type‖p) + Σ counts·log(p/q), if p is the truth. Hölder's inequality
+        # parts them. The truths are drawn from the posterior law.
+        p = np.random.default_rng(0).dirichlet(q * (samples + len(q) / 2), FITS)
+        logs = np.log(np.maximum(p, 1e-300))
+        renyi = [
+            np.logaddexp.reduce(logs + t / (1 - t) * (logs - np.log(q)), 1) * (1 - t) for t in TILTS
+        ]
+        return chernoff_bound(
+            TILTS, TILTS * log_sums[:, None] + lengths[:, None] * np.transpose(renyi)[:, None]
+        )

@@ -1,0 +1,109 @@
+"""How often typical data are called atypical. The law is taken to be exact."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Seed, Shaped
+from ..core.laws import batch_shape
+from ..core.model import whole_numbers
+from .law import Law
+from .scanning import check_tau, run_program
+from .threshold import checked_lengths, length_bins, sum_over_lengths
+
+_PARTS = 20  # the independent series whose spread gives the standard error
+
+
+class Probability(float):
+    """A probability, with its `relative_error` (0 if exact) and an upper `bound` from theory."""
+
+    relative_error: float
+    bound: float
+
+
+class Probabilities(np.ndarray):
+    """An array of probabilities, with the arrays `relative_error` and `bound`."""
+
+    relative_error: np.ndarray
+    bound: np.ndarray
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+
+def _result(rows: list[tuple[float, float, float]], shape: tuple[int, ...]) -> Shaped:
+    """A sampled 0 is no estimate, so the bound stands in for it, with an infinite error."""
+    values, errors, bounds = np.reshape(rows, (-1, 3)).T.reshape(3, *shape)
+    shown: Any = np.where(errors == np.inf, bounds, values)
+    result: Any = shown.view(Probabilities) if shape else Probability(shown)
+    result.relative_error, result.bound = (a if shape else float(a) for a in (errors, bounds))
+    return result
+
+
+def _taus(tau: ArrayLike) -> np.ndarray:
+    for value in np.ravel(tau).tolist():
+        check_tau(value)
+    return np.asarray(tau, float)
+
+
+def false_alarm_probability(
+    law: Law, length: ArrayLike, tau: ArrayLike, *, rng: Seed = None
+) -> Shaped:
+    """P_A(l): the chance that one typical stretch of this length is atypical.
+
+    It is exact for a change of mean, and for symbols whose types are few enough to sum over;
+    otherwise it is importance-sampled. `length` and `tau` broadcast. The result is a number or
+    an array, which also has `relative_error` and `bound`. For two symbols, that bound is
+    2^(1−τ)·l^(−3/2).
+
+    >>> from exponents.atypicality import Categorical
+    >>> p = false_alarm_probability(Categorical([0.5, 0.5]), length=100, tau=1)
+    >>> print(f"{p:.3g} ≤ {p.bound:.3g}")
+    7.85e-05 ≤ 0.001
+    """
+    checked_lengths(law, None, 10**12)
+    lengths, taus = whole_numbers("length", length, law.shortest, 10**9), _taus(tau)
+    shape, rng = batch_shape(length=lengths.shape, tau=taus.shape), np.random.default_rng(rng)
+    rows = []
+    for size, bits in np.broadcast(lengths, taus):
+        level = law.price(np.array([size]), bits)
+        bound = np.exp(law.tail_bound(np.array([size]), np.inf)(level)).item()
+        rows.append((*law.tail(int(size), level.item(), rng), bound))
+    return _result(rows, shape)
+
+
+def sample_probability(
+    law: Law,
+    tau: ArrayLike,
+    *,
+    min_length: int | None = None,
+    max_length: int = 1000,
+    samples: int = 2_000_000,
+    rng: Seed = None,
+) -> Shaped:
+    """The chance that a given sample of a typical series lies in some atypical stretch.
+
+    It is simulated on that many `samples`. The result is like that of `false_alarm_probability`;
+    its `bound` is the union bound Σ l·P_A(l).
+    """
+    shortest, longest = checked_lengths(law, min_length, max_length)
+    n = int(whole_numbers("samples", samples, _PARTS, 10**11)) // _PARTS
+    taus, rng = _taus(tau), np.random.default_rng(rng)
+    shares = np.empty((taus.size, _PARTS))
+    for part in range(_PARTS):
+        series = law.encode(law.draw(n + 2 * longest, rng))
+        for t, bits in enumerate(taus.flat):
+            sizes, _ = run_program(series, law, bits, shortest, longest, every=True)
+            # Sample i is covered if some stretch that ends after it starts at or before it.
+            earliest = np.minimum.accumulate((np.arange(len(sizes)) - sizes)[::-1])[::-1]
+            shares[t, part] = np.mean((earliest[1:] < np.arange(1, len(sizes)))[longest:-longest])
+
+    lengths = length_bins(shortest, longest)
+    bound = law.tail_bound(lengths, np.inf)
+    rows = []
+    for bits, share in zip(taus.flat, shares, strict=True):
+        union = sum_over_lengths(lengths, np.exp(bound(law.price(lengths, bits))) * lengths).item()
+        error = share.std(ddof=1) / np.sqrt(_PARTS) / share.mean() if share.any() else np.inf
+        rows.append((share.mean(), error, min(union, 1)))
+    return _result(rows, taus.shape)

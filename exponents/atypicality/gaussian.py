@@ -1,0 +1,208 @@
+"""A Gaussian typical law, and the codes for a change of its mean or its covariance."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Bools, Floats, Ints
+from .law import Code, Encoded, Law, Tail, TailBound
+from .robust import remoteness, without_its_stretches
+
+Change = Literal["mean", "covariance", "both"]
+
+_CODES = {"mean": Code.MEAN, "covariance": Code.COVARIANCE, "both": Code.BOTH}
+
+
+def _names(data: Any) -> list[str] | None:
+    return [str(name) for name in data.columns] if hasattr(data, "columns") else None
+
+
+def _numbers(name: str, data: Any) -> Floats:
+    """The data as finite numbers, with a row for each sample."""
+    try:
+        x: Floats = np.ma.filled(
+            np.ma.asarray(data if np.ma.isMA(data) else np.asarray(data), float), np.nan
+        )
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} is not all numbers; leave out labels, dates and gaps") from None
+    if x.ndim > 2 or not x.size:
+        raise ValueError(f"{name} has shape {x.shape}; give a number, or a row of them, a sample")
+    x = x.reshape(-1, 1) if x.ndim < 2 else x
+    if not (-1e100 < x.min() and x.max() < 1e100):
+        row, column = np.argwhere(~(np.abs(x) < 1e100))[0]
+        label = (_names(data) or range(column + 1))[column]
+        raise ValueError(
+            f"{name} has {x[row, column]} in row {row}, column {label}; "
+            "drop or fill the gaps, or take the parts between them one by one"
+        )
+    return x
+
+
+def _whitener(cov: Floats, names: list[str]) -> Floats:
+    """The W with Wᵀ·cov·W = I. Working with correlations keeps the units out of the checks."""
+    if (flat := np.diag(cov) <= 0).any():
+        raise ValueError(f"column {names[flat.argmax()]} has no positive variance; drop it")
+    scale = np.sqrt(np.diag(cov))
+    correlation = cov / scale / scale[:, None]
+    variances, axes = np.linalg.eigh(correlation)
+    if variances[0] < -1e-9 or not np.allclose(correlation, correlation.T, atol=1e-6):
+        raise ValueError("cov is not symmetric and positive definite, as a covariance must be")
+    if variances[0] < 1e-10:
+        involved = np.abs(axes[:, variances < 1e-10]).max(1) > 1e-4
+        listing = ", ".join(np.array(names)[involved])
+        raise ValueError(f"the columns {listing} are collinear; drop one of them")
+    return axes / np.sqrt(variances) / scale[:, None]
+
+
+class Gaussian(Law):
+    """I.i.d. samples from N(mean, cov), and the `change` to look for: in either, or in both.
+
+    Parameters
+    ----------
+    mean, cov
+        A vector and a matrix; or, in one dimension, a mean and a variance.
+    span
+        For a change of mean: a matrix whose columns span the shifts to look for.
+    samples
+        If the law is an estimate, how many samples it came from. `fit` sets it.
+    names
+        The names of the columns, for messages and for matching data frames.
+    """
+
+    def __init__(
+        self,
+        mean: ArrayLike,
+        cov: ArrayLike,
+        change: Change = "mean",
+        *,
+        span: ArrayLike | None = None,
+        samples: float = np.inf,
+        names: list[str] | None = None,
+    ) -> None:
+        if change not in _CODES:
+            raise ValueError(f"change is {change!r}; give 'mean', 'covariance' or 'both'")
+        self.mean, self.cov = _numbers("mean", mean).flatten(), _numbers("cov", cov).copy()
+        d = len(self.mean)
+        if self.cov.shape != (d, d):
+            raise ValueError(f"cov has shape {self.cov.shape}; for this mean, give {d} × {d}")
+        if not samples > d + 1:
+            raise ValueError(f"a law in {d} dimensions needs over {d + 1} samples, not {samples}")
+        self.change, self.samples, self.names = change, samples, names or _names(cov)
+        self._labels = self.names or [str(column) for column in range(d)]
+        self._whitener = _whitener(self.cov, self._labels)
+        if span is not None:
+            H = _numbers("span", span)
+            if change != "mean" or len(H) != d:
+                raise ValueError(f"span goes with change='mean', and needs {d} rows")
+            H = self._whitener.T @ H
+            if not H.any(0).all() or np.linalg.matrix_rank(H / np.abs(H).max(0), 1e-8) < H.shape[1]:
+                raise ValueError("the columns of span are not independent; drop the spare ones")
+            self._whitener = self._whitener @ np.linalg.qr(H)[0]
+
+    @classmethod
+    def fit(
+        cls,
+        data: Any,
+        change: Change = "mean",
+        *,
+        span: ArrayLike | None = None,
+        robust: bool = False,
+    ) -> "Gaussian":
+        """Estimate the law from typical data or, with `robust`, from the series to be scanned.
+
+        A robust fit needs more than half of the series to be typical.
+        """
+        x, names = _numbers("data", data), _names(data)
+        if len(x) <= x.shape[1] + 1:
+            raise ValueError(f"data has shape {x.shape}; give a row a sample, and more of them")
+
+        def fit_to(rows: Bools | slice) -> Gaussian:
+            # Moving the origin first keeps a constant column's variance at exactly 0.
+            origin = x[rows][0]
+            kept = x[rows] - origin
+            cov = np.atleast_2d(np.cov(kept.T))
+            # A robust fit chose its own samples, so it counts for a little less than a plain one.
+            worth = max(round(0.9 * len(kept)), len(cov) + 2) if robust else len(kept)
+            return cls(origin + kept.mean(0), cov, change, span=span, samples=worth, names=names)
+
+        if not robust or not np.ptp(x, axis=0).all():
+            return fit_to(slice(None))
+        return without_its_stretches(x, fit_to, remoteness(x))
+
+    def __repr__(self) -> str:
+        fitted = f", as sure as a fit to {self.samples:,} samples" if self.samples < np.inf else ""
+        spread = np.sqrt(np.diag(self.cov))
+        mean, sd = (
+            ", ".join(f"{v:.4g}" for v in a[:4]) + ", …" * (len(a) > 4) for a in (self.mean, spread)
+        )
+        return f"Gaussian with mean ({mean}) and standard deviation ({sd}){fitted}"
+
+    @property
+    def parameters(self) -> int:
+        d = self._whitener.shape[1]
+        return d * (self.change != "covariance") + d * (d + 1) // 2 * (self.change != "mean")
+
+    @property
+    def shortest(self) -> int:
+        return 1 if self.change == "mean" else len(self.mean) + (self.change == "both")
+
+    @property
+    def default_min_length(self) -> int:
+        # Just above d samples a fitted covariance is nearly singular, and false alarms are common.
+        return 1 if self.change == "mean" else 2 * len(self.mean) + 8
+
+    def _deviations(self, series: Any) -> Floats:
+        x, names = _numbers("the series", series), _names(series)
+        if x.shape[1] != len(self.mean):
+            raise ValueError(
+                f"the series has {x.shape[1]} columns, and the law has {len(self.mean)}"
+            )
+        if names and self.names and names != self.names:
+            if sorted(names) != sorted(self.names):
+                raise ValueError(f"the series has the columns {names}, and the law {self.names}")
+            x = x[:, [names.index(name) for name in self.names]]
+        return x - self.mean
+
+    def encode(self, series: Any) -> Encoded:
+        z = np.ascontiguousarray(np.dot(self._deviations(series), self._whitener))
+        return Encoded(_CODES[self.change], z, np.einsum("ij,ij->i", z, z) / 2, z.shape[1])
+
+    def describe(self, stretch: Any) -> str:
+        x, sd = self._deviations(stretch), np.sqrt(np.diag(self.cov))
+        names = self._labels if self.names or len(sd) > 1 else [""]
+        parts = []
+        if self.change != "covariance":
+            c = np.abs(x.mean(0) / sd).argmax()
+            parts.append(
+                f"mean {names[c]} {self.mean[c]:.4g} → {self.mean[c] + x[:, c].mean():.4g}"
+            )
+            x = x - x.mean(0)
+        if self.change != "mean":
+            ratios = np.sqrt((x**2).mean(0)) / sd
+            c = np.abs(np.log(ratios + 1e-300)).argmax()
+            parts.append(f"spread {names[c]} × {ratios[c]:.2g}")
+            if len(sd) > 1 and ratios.all():
+                before, after = (
+                    self.cov / sd / sd[:, None],
+                    x.T @ x / len(x) / np.outer(ratios * sd, ratios * sd),
+                )
+                i, j = pair = np.unravel_index(np.abs(after - before).argmax(), after.shape)
+                parts.append(
+                    f"correlation {names[i]}–{names[j]} {before[pair]:.2f} → {after[pair]:.2f}"
+                )
+        return " ".join("; ".join(parts).split())
+
+    def draw(self, count: int, rng: "np.random.Generator") -> Floats:
+        return rng.multivariate_normal(self.mean, self.cov, count, method="cholesky")
+
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+        from . import wishart  # SciPy loads on first use
+
+        return wishart.tail(_CODES[self.change], self._whitener.shape[1], length, level, rng)
+
+    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
+        from . import wishart
+
+        d, k = self._whitener.shape
+        return wishart.tail_bound(_CODES[self.change], d, k, lengths, samples)

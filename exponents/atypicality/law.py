@@ -1,0 +1,108 @@
+"""What the scan, and the choice of τ, need from a typical law. Lengths of codes are in nats."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..simulation.running import Sums
+
+FITS = 1000
+"""The errors of fit that are drawn, to allow for a law that was itself estimated."""
+
+TILTS = 1 / (1 + np.exp(-np.linspace(-3.5, 5, 22)))
+"""The values of θ that Chernoff's bound tries, as shares of the greatest that it may."""
+
+TIE = 1e-8
+"""A saving below this is taken for 0, as it often is exactly with symbols, and is not atypical."""
+
+TailBound = Callable[[Floats], Floats]
+"""From a level for each length, to log P(log-likelihood ratio ≥ level): (fits, lengths)."""
+
+
+class Code(IntEnum):
+    """What the code of a stretch fits."""
+
+    SYMBOLS = 0
+    MEAN = 1
+    COVARIANCE = 2
+    BOTH = 3
+
+
+class Encoded(NamedTuple):
+    """A series as the dynamic program takes it."""
+
+    code: Code
+    values: Floats  # (samples, d): whitened, or the numbers of the symbols
+    typical: Floats  # the typical code's length for each sample
+    width: int  # d, or the number of symbols
+
+
+class Tail(NamedTuple):
+    value: float
+    relative_error: float
+
+
+def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
+    """Both have shape (fits, lengths, tilts)."""
+    theta, log_mgf = (np.moveaxis(a, -1, 0).copy() for a in np.broadcast_arrays(theta, log_mgf))
+    return lambda levels: np.minimum((log_mgf - theta * levels).min(0), 0)
+
+
+def weighted_tail(log_weights: Floats, trials: int) -> Tail:
+    """An importance-sampled probability, from the weights of the trials that were in the tail."""
+    if not len(log_weights):
+        return Tail(0.0, np.inf)
+    found = Sums.of_logs(trials, log_weights).estimate("importance")
+    return Tail(np.exp(found.log_value), found.relative_error)
+
+
+class Law(ABC):
+    """A typical law, with the kind of change to look for."""
+
+    samples: float
+    """How many samples it was fitted to; infinite if it was given."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> int:
+        """k, the number of parameters that the code of a stretch fits."""
+
+    @property
+    def shortest(self) -> int:
+        """The least length at which that code exists."""
+        return 1
+
+    @property
+    def default_min_length(self) -> int:
+        return 1
+
+    def price(self, lengths: Ints, tau: float | Floats) -> Floats:
+        """What it costs to describe a stretch's parameters, length and start."""
+        return (self.parameters + 2) / 2 * np.log(lengths) + tau * np.log(2)
+
+    def covering(self, series: Any) -> "Law":
+        """This law, widened if need be to the alphabet of a series."""
+        return self
+
+    @abstractmethod
+    def encode(self, series: Any) -> Encoded: ...
+
+    @abstractmethod
+    def describe(self, stretch: Any) -> str:
+        """What changed in a stretch, in words."""
+
+    @abstractmethod
+    def draw(self, count: int, rng: "np.random.Generator") -> Any:
+        """A typical series."""
+
+    @abstractmethod
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+        """The chance that a typical stretch's log-likelihood ratio is above `level`."""
+
+    @abstractmethod
+    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
+        """A bound on that chance, for each of many true laws that a fit to `samples` might hide."""

@@ -1,0 +1,34 @@
+"""`exponents figures`."""
+
+from pathlib import Path
+
+import click
+
+from ..core.progress import with_progress
+from . import output
+
+
+@click.command()
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), default="figures",
+    help="The folder to write to [figures].",
+)  # fmt: skip
+@click.option("--only", multiple=True, metavar="NAME", help="Make just this figure.")
+@click.option("--format", "suffix", type=click.Choice(["png", "pdf", "svg"]), default="png")
+def figures(out: Path, only: tuple[str, ...], suffix: str) -> None:
+    """Draw every figure, with its numbers as CSV beside it."""
+    from ..gallery import GALLERY
+    from ..plots.style import new_figure
+
+    for name in only:
+        if name not in GALLERY:
+            raise ValueError(f"there is no figure {name!r}; choose from {', '.join(GALLERY)}")
+    out.mkdir(parents=True, exist_ok=True)
+    names = only or list(GALLERY)
+    for name in with_progress(names, "figures"):
+        table, figure = GALLERY[name].table(), new_figure()
+        GALLERY[name].draw(table, figure)
+        output.save_figure(figure, out / f"{name}.{suffix}")
+        with output.whole_file(out / f"{name}.csv") as scratch:
+            scratch.write_text(output.csv_text(table), encoding="utf-8", newline="")
+    click.echo("\n".join(str(out / f"{name}.{suffix}") for name in names))

@@ -1,0 +1,88 @@
+"""Tables, JSON and CSV, and files that appear whole or not at all."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..tables.comparison import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def records(table: Columns) -> list[dict[str, Any]]:
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    return [dict(zip(table, row, strict=True)) for row in rows]
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity: they become null and the string "Infinity"."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    return value
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(_strict(value), allow_nan=False))
+
+
+def _cell(value: Any, digits: int, missing: str) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return missing if math.isnan(value) else f"{value:.{digits}g}"
+    return str(value)
+
+
+def csv_text(table: Columns) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(table)
+    writer.writerows([_cell(value, 10, "") for value in row.values()] for row in records(table))
+    return text.getvalue()
+
+
+def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) -> None:
+    from ..plots.style import new_figure
+
+    figure = new_figure(width)
+    draw(figure.subplots())
+    save_figure(figure, path)
+
+
+def print_table(table: Columns) -> None:
+    cells = [[name, *(_cell(v, 6, "-") for v in column.tolist())] for name, column in table.items()]
+    widths = [max(map(len, column)) for column in cells]
+    rows = zip(*cells, strict=True)
+    click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows))
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A scratch path, which takes the place of `path` if all goes well."""
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    with whole_file(path) as scratch:
+        figure.savefig(scratch, format=path.suffix[1:] or "png", dpi=160)

@@ -1,0 +1,1 @@
+"""The model, laws, entropy, events and results, and the numerical helpers that all else uses."""

@@ -1,0 +1,99 @@
+"""The result of the three exponent functions."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .arrays import Floats, Shaped, every
+from .minimiser import Minimiser
+
+CERTIFIED = 1e-6
+"""The relative width of a certified bracket."""
+
+ROUNDING = "it is at the limit of double precision"
+
+
+class UncertifiedWarning(UserWarning):
+    """An exponent's bracket is wider than one part in a million."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exponent:
+    """An error exponent in nats per sample, and how sure it is.
+
+    For a batch the numbers are arrays of its shape, and indexing gives the result at some points.
+    `float()` and `np.asarray()` give `value`.
+
+    Attributes
+    ----------
+    name
+        What was computed, and by which theorem.
+    value
+        The exponent. If it is not certified, the cost of the cheapest error that was found.
+    lower, upper
+        They enclose the true exponent, up to rounding.
+    convex
+        Whether the worst event is in the convex regime, where its Lagrange dual is exact.
+    minimiser
+        The most likely way to err.
+    """
+
+    name: str
+    value: Shaped
+    lower: Shaped
+    upper: Shaped
+    convex: Shaped
+    minimiser: Minimiser
+
+    @property
+    def certified(self) -> Shaped:
+        """Whether `lower` and `upper` agree to 1e-6, relative."""
+        return self.lower >= self.upper * (1 - CERTIFIED)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.value, dtype=dtype, copy=copy or None)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else repr(self)
+
+    def __getitem__(self, index: Any) -> "Exponent":
+        parts = (np.asarray(a)[index] for a in (self.value, self.lower, self.upper, self.convex))
+        value, lower, upper, convex = (part if part.ndim else part.item() for part in parts)
+        return Exponent(self.name, value, lower, upper, convex, self.minimiser[index])
+
+    def __repr__(self) -> str:
+        if self.shape:
+            values: Floats = self.value
+            doubtful = values.size - np.count_nonzero(self.certified)
+            status = f"{doubtful} of {values.size} NOT CERTIFIED" if doubtful else "all certified"
+            return f"{self.name}, in nats, {status}:\n{np.array2string(values, threshold=20)}"
+        status = "certified"
+        if not self.certified:
+            status = f"NOT CERTIFIED: it lies in [{self.lower:.7g}, {self.upper:.7g}]"
+        way = "".join(f"\n  {line}" for line in repr(self.minimiser).splitlines())
+        return f"{self.name}: {self.value:.6g} nats, {status}{way}"
+
+
+def warn_if_uncertified(result: Exponent, cause: str) -> None:
+    """Warn the caller of the public function that called this one."""
+    if not every(np.asarray(result.certified)):
+        lower, upper = (
+            np.extract(np.logical_not(result.certified), a) for a in (result.lower, result.upper)
+        )
+        where = f" at {len(lower)} of {np.size(result.value)} points" if result.shape else ""
+        warnings.warn(
+            f"{result.name} is not certified{where}: {cause}. Rely on `lower` and `upper`, "
+            f"{'at the first such point ' * bool(where)}[{lower[0]:.7g}, {upper[0]:.7g}].",
+            UncertifiedWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,62 @@
+"""Drawing from many urns at once, of any size: without replacement, or as Pólya did."""
+
+import numpy as np
+from scipy.special import gammaln, softmax
+
+from .arrays import Floats, Ints, total
+
+
+def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
+    """Draw `wanted` balls from each urn. An urn has the count of each colour on its last axis.
+
+    Each ball is taken with the right chance, independently. The few too many are then put back,
+    or the few missing are taken, in the same way. NumPy's own sampler stops at 10⁹ balls.
+    """
+    pools = urns.reshape(-1, urns.shape[-1])
+    due = np.broadcast_to(wanted, urns.shape[:-1]).ravel()
+    taken, live, sign = np.zeros_like(pools), np.arange(len(due)), np.ones((len(due), 1), np.int64)
+    while len(live):
+        moved = rng.binomial(pools, (due / total(pools))[:, None])
+        taken[live] += sign * moved
+        short = due - total(moved)
+        keep = short.nonzero()[0]
+        over = short[keep, None] < 0
+        pools = np.where(over, moved[keep], pools[keep] - moved[keep])
+        live, due, sign = live[keep], np.abs(short[keep]), np.where(over, -1, 1) * sign[keep]
+    return taken.reshape(urns.shape)
+
+
+def deal(totals: Ints, rows: int, n: int, rng: np.random.Generator) -> Ints:
+    """Deal the samples of each of `totals` into so many rows of n, by halving the piles."""
+    piles, sizes = totals[:, None].copy(), np.array([rows])
+    while len(big := np.flatnonzero(sizes > 1)):
+        halves = sizes[big] // 2
+        taken = take_from(piles[:, big], n * halves, rng)
+        piles[:, big] -= taken
+        sizes[big] -= halves
+        piles, sizes = np.concatenate([piles, taken], 1), np.append(sizes, halves)
+    return piles
+
+
+@np.errstate(divide="ignore")
+def polya(urns: Floats, steps: Floats, draws: Ints, rng: np.random.Generator) -> Ints:
+    """The colours of so many draws, each of which adds `steps`, 1 or −1, to its colour's count."""
+    counts, draws = np.empty(urns.shape, np.int64), np.broadcast_to(draws, steps.shape)
+    alphas = urns[wide := steps > 0]
+    # In logs, a gamma variate of small shape cannot underflow.
+    logs = np.log(rng.standard_gamma(alphas + 1)) - rng.standard_exponential(alphas.shape) / alphas
+    counts[wide] = rng.multinomial(draws[wide], softmax(logs, axis=-1))
+    counts[~wide] = take_from(urns[~wide].astype(np.int64), draws[~wide], rng)
+    return counts
+
+
+def log_polya(urns: Floats, steps: Floats, counts: Ints) -> Floats:
+    """The log-probability of one order of these draws. `steps` keeps a last axis of 1."""
+
+    def log_product(first: Floats, terms: Ints) -> Floats:
+        """The step times the log of first·(first + step)·…, summed over the colours."""
+        first = np.where(first > 0, first, 1) + (steps < 0)
+        return total(gammaln(first + steps * terms) - gammaln(first))
+
+    whole = log_product(total(urns)[..., None], total(counts)[..., None])
+    return steps[..., 0] * (log_product(urns, counts) - whole)

@@ -1,0 +1,109 @@
+"""The statistic of every test.
+
+With h(c) = Σ c log c − |c| log |c|, the log-likelihood of counts c under their own type, a
+sequence scores h(c) if it is free and c·log p if its law is known, and a pooled side scores h of
+its total. The *score* of a set S is its log-likelihood less that of "no outlier", so the set of
+greatest score is the one of least statistic U_S.
+
+The helpers take an array and a row number, since slicing in an inner loop costs more than a sum.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.compiled import compiled, inlined
+from ..core.rules import Fit
+
+KNOWN, POOLED = int(Fit.KNOWN), int(Fit.POOLED)
+
+_K_LOG_K = np.arange(2**14) * np.log(np.maximum(np.arange(2**14), 1))
+
+
+class Setting(NamedTuple):
+    """A test, in the form that compiled code takes."""
+
+    outliers: int
+    typical: int
+    fewest: int  # the sizes that a set may have
+    most: int
+    tolerance: float  # scores that are this close are tied
+    spread: float  # if finite, also look for a set that scores this much less than the best
+    budget: int  # the sets that one search may try
+
+
+@inlined
+def _k_log_k(k: int) -> float:
+    return _K_LOG_K[np.uint64(k)] if k < len(_K_LOG_K) else k * np.log(k)
+
+
+@inlined
+def h(counts: Ints, j: int) -> float:
+    total, length = 0.0, 0
+    for y in range(counts.shape[1]):
+        total += _k_log_k(counts[j, y])
+        length += counts[j, y]
+    return total - _k_log_k(length)
+
+
+@inlined
+def h_of_both_sides(
+    counts: Ints, j: int | np.uint64, wholes: Ints, b: int, N: int
+) -> tuple[float, float]:
+    """h of `counts[j]`, and of what it leaves of `wholes[b]`, whose total is N."""
+    inside, outside, length = 0.0, 0.0, 0
+    for y in range(counts.shape[1]):
+        c = counts[j, y]
+        inside += _k_log_k(c)
+        outside += _k_log_k(wholes[b, y] - c)
+        length += c
+    return inside - _k_log_k(length), outside - _k_log_k(N - length)
+
+
+@inlined
+def _known(counts: Ints, j: int, log_laws: Floats, i: int) -> float:
+    total = 0.0
+    for y in range(counts.shape[1]):
+        total += counts[j, y] * log_laws[i, y] if counts[j, y] else 0.0
+    return total
+
+
+@compiled
+def pooled_terms(tables: Ints) -> tuple[Ints, Floats, Floats]:
+    """Each table's total, and each row's h and score alone, with the typical side pooled."""
+    B, M, K = tables.shape
+    rows = tables.reshape(B * M, K)
+    wholes, own, singles = np.empty((B, K), np.int64), np.empty((B, M)), np.empty((B, M))
+    for b in range(B):
+        N = 0
+        for y in range(K):
+            total = 0
+            for j in range(M):
+                total += tables[b, j, y]
+            wholes[b, y] = total
+            N += total
+        h_whole = h(wholes, b)
+        for j in range(M):
+            inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), wholes, b, N)
+            own[b, j], singles[b, j] = inside, inside + outside - h_whole
+    return wholes, own, singles
+
+
+@compiled
+def gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats) -> Floats:
+    """What each row adds to a set's score, for the tests that know a law and pool nothing."""
+    B, M, K = tables.shape
+    rows, found = tables.reshape(B * M, K), np.empty((B, M))
+    for b in range(B):
+        finite = 1e6
+        for j in range(M):
+            row, law = b * M + j, min(j, len(log_mu) - 1)
+            inside = _known(rows, row, log_mu, law) if test.outliers == KNOWN else h(rows, row)
+            outside = _known(rows, row, log_pi, 0) if test.typical == KNOWN else h(rows, row)
+            found[b, j] = inside - outside
+            finite += 2 * abs(found[b, j]) if np.isfinite(found[b, j]) else 0.0
+        # A row that one law cannot emit outweighs all the others, which must still be told apart.
+        for j in range(M):
+            found[b, j] = min(max(found[b, j], -finite), finite)
+    return found

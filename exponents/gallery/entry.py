@@ -1,0 +1,13 @@
+"""What a figure of the gallery consists of."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from ..tables.comparison import Columns
+
+
+class Entry(NamedTuple):
+    table: Callable[[], Columns]
+    draw: Callable[[Columns, Figure], object]

@@ -1,0 +1,108 @@
+"""Exponents against M: the paper's Example 2, and its counterparts for several outliers."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..core.arrays import Ints
+from ..core.model import Model
+from ..plots.against_m import by_pair, draw_curves
+from ..tables.comparison import Columns, compare, rows_where, stack
+from ..theorems import gl_exponent
+from .entry import Entry
+
+MU, PI = (0.3, 0.7), (0.7, 0.3)
+_PAIR = "μ = (0.3, 0.7), π = (0.7, 0.3)"
+
+
+def _sizes(least: int, most: int) -> Ints:
+    """About ten values of M a decade, the powers of ten among them."""
+    M = np.rint(10 ** np.arange(0, np.log10(most) + 0.01, 0.1)).astype(np.int64)
+    return np.unique(np.append(M[M > least], np.arange(least, 31)))
+
+
+def _keep(table: Columns, *names: str) -> Columns:
+    return {name: table[name] for name in names}
+
+
+def example2_exact() -> Columns:
+    mu = np.array([[0.3, 0.7], [0.35, 0.65], [0.4, 0.6]])[:, None]
+    table, _ = compare(Model(mu, mu[..., ::-1], _sizes(3, 10**6)))
+    return _keep(table, "pair", "mu", "pi", "M", "optimal", "gl", "bound")
+
+
+def example2() -> Columns:
+    return _keep(example2_exact(), "pair", "mu", "pi", "M", "optimal", "bound")
+
+
+def draw_example2(table: Columns, figure: Figure) -> None:
+    kinds = {
+        "optimal": "optimal exponent, $2B(μ, π)$",
+        "gl": "GL test (Theorem 2)",
+        "bound": "lower bound (Theorem 3)",
+    }
+    draw_curves(figure.subplots(), by_pair(table), {k: v for k, v in kinds.items() if k in table})
+
+
+def several_outliers() -> Columns:
+    tables = [compare(Model(MU, PI, _sizes(2 * T + 1, 10**6), T))[0] for T in (1, 3, 10)]
+    return _keep(stack(tables), "T", "M", "optimal", "gl", "bound")
+
+
+def draw_several_outliers(table: Columns, figure: Figure) -> None:
+    series = [(f"$T$ = {rows['T'][0]}", rows) for rows in rows_where(table, "T")]
+    kinds = {
+        "optimal": "common limit, $2B(μ, π)$",
+        "gl": "GL test (Theorem 9)",
+        "bound": "lower bound (Theorem 10)",
+    }
+    draw_curves(figure.subplots(), series, kinds).set_title(f"Identical outliers: {_PAIR}")
+
+
+def distinct_outliers() -> Columns:
+    tables = []
+    for M in _sizes(5, 10**4):
+        first = np.append(0.4, np.resize([0.3, 0.25, 0.2], M - 1))
+        model = Model(np.column_stack([first, 1 - first]), PI, M, T=2, distinct=True)
+        pi_known = gl_exponent(replace(model, known="pi")).value
+        tables.append(compare(model)[0] | {"pi_known": np.array([pi_known])})
+    return _keep(stack(tables), "T", "M", "optimal", "pi_known", "gl", "bound")
+
+
+def draw_distinct_outliers(table: Columns, figure: Figure) -> None:
+    kinds = {
+        "optimal": "all laws known (Proposition 7)",
+        "pi_known": "π known (Theorem 8)",
+        "gl": "nothing known (Theorem 9)",
+        "bound": "lower bound (Theorem 10)",
+    }
+    laws = "$μ_1(0)$ = 0.4; the others 0.3, 0.25, 0.2 in turn"
+    ax = draw_curves(figure.subplots(), [(laws, table)], kinds)
+    ax.set_title("Two distinct outliers: π = (0.7, 0.3)")
+
+
+def unknown_number() -> Columns:
+    tables = []
+    for T in 2, 5:
+        for at_most in False, True:
+            table, _ = compare(Model(MU, PI, _sizes(2 * T + 1, 1000), T, at_most=at_most))
+            outliers = f"1 to {T} (Theorem 11)" if at_most else f"exactly {T} (Theorem 9)"
+            tables.append(table | {"outliers": np.full(len(table["M"]), outliers)})
+    return _keep(stack(tables), "outliers", "M", "optimal", "gl")
+
+
+def draw_unknown_number(table: Columns, figure: Figure) -> None:
+    series = [(rows["outliers"][0], rows) for rows in rows_where(table, "outliers")]
+    kinds = {"optimal": "optimal: $2B$ for exactly $T$, $C$ for 1 to $T$", "gl": "GL test"}
+    ax = draw_curves(figure.subplots(), series, kinds)
+    ax.set_title(f"The price of not knowing $T$: {_PAIR}")
+
+
+ENTRIES = {
+    "example2": Entry(example2, draw_example2),
+    "example2_exact": Entry(example2_exact, draw_example2),
+    "several_outliers": Entry(several_outliers, draw_several_outliers),
+    "distinct_outliers": Entry(distinct_outliers, draw_distinct_outliers),
+    "unknown_number": Entry(unknown_number, draw_unknown_number),
+}

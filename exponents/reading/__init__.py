@@ -1,0 +1,1 @@
+"""From files, frames and arrays to counts or a series."""

@@ -1,0 +1,111 @@
+"""Check an exponent against simulations of the test itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Seed
+from ..core.model import Model, require_one_point
+from ..core.progress import with_progress
+from .error_probability import ErrorProbability, gather
+from .running import Runner, Workers, mapper_for
+from .simulator import MOST_SAMPLES, Simulator
+from .strata import costs, silence
+
+TOLERANCE = 0.01
+
+_DEPTH = 150  # −log of the largest probability that is fitted
+_SPAN = 8  # the longest n over the shortest, at that depth
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossCheck:
+    """The fit of log P = −fitted·n + power·log n + constant to the error probabilities `points`."""
+
+    predicted: float
+    fitted: float
+    standard_error: float
+    power: float
+    constant: float
+    points: ErrorProbability
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the fit, give or take two standard errors, is within 1% of the prediction."""
+        gap = abs(self.fitted - self.predicted) + 2 * self.standard_error
+        return gap <= TOLERANCE * self.predicted
+
+    def __repr__(self) -> str:
+        n = self.points.n
+        return (
+            f"Predicted exponent {self.predicted:.6g}, fitted {self.fitted:.6g} ± "
+            f"{self.standard_error:.2g}: they {'agree' if self.agrees else 'DO NOT agree'} to 1%\n"
+            f"  from {len(n)} lengths, n = {n[0]:,} to {n[-1]:,}"
+        )
+
+
+def _precision(log_value: float) -> float:
+    """Beside a logarithm in the hundreds or thousands, a rough probability is ample."""
+    return float(np.clip(-log_value / 4000, 0.2, 0.5))
+
+
+def _shortest(simulator: Simulator) -> int:
+    """A length from which the exponent dominates, and wrong names outweigh misses."""
+    exponent, model = simulator.exponent.value, simulator.model
+    if not 0 < exponent < np.inf:
+        raise ValueError(f"the exponent is {exponent}, so there is no rate of decay to fit")
+    n = max(_DEPTH * max(1, len(model.pi) / 5) / exponent, 100)
+    while True:
+        if n * _SPAN * model.M > MOST_SAMPLES:
+            raise ValueError(
+                f"checking the exponent {exponent:.3g} needs more than {MOST_SAMPLES:.0e} "
+                "samples a trial; try laws that are further apart, or a smaller M"
+            )
+        if model.false_alarm is None:
+            return round(n)
+        quiet = [(e, silence(e)) for e in simulator.experiments(round(n))]
+        if all(costs(e, s, s.centres[0]).sum() > 1.02 * n * exponent + 10 for e, s in quiet):
+            return round(n)
+        n *= 1.5
+
+
+def cross_check(
+    model: Model, *, predicted: float | None = None, rng: Seed = None, workers: Workers = 1
+) -> CrossCheck:
+    """Fit the exponent to simulated error probabilities, and compare it with `predicted`.
+
+    That is by default `gl_exponent(model)`. The lengths are chosen so that the probabilities run
+    from about e⁻¹⁵⁰ to e⁻¹²⁰⁰. Each trial is decided by the test's own statistic; the solver
+    only suggests where to sample.
+
+    >>> cross_check(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), rng=0).agrees
+    True
+    """
+    require_one_point(model, "a cross-check")
+    simulator = Simulator(model)
+    predicted = float(simulator.exponent if predicted is None else predicted)
+    if not 0 <= predicted < np.inf and 0 < simulator.exponent.value < np.inf:
+        raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
+    shortest = _shortest(simulator)
+    # Deeper down a shorter span is as sharp, and the sampling is slower.
+    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * simulator.exponent.value)), 2, _SPAN)
+    n = np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
+    with mapper_for(workers) as mapper:
+        runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
+        found = [
+            simulator.worst(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")
+        ]
+    points = gather(n, [(estimate, tuple(e.truth.tolist())) for estimate, e in found])
+    if points.is_upper_limit.any():
+        raise ValueError("importance sampling found no error at some length, so nothing was fitted")
+
+    # The 0.05 allows for the ripple that whole counts put on log P.
+    weights = 1 / np.hypot(points.relative_error, 0.05)
+    design = np.column_stack([-n / n[0], np.log(n), np.ones(len(n))]) * weights[:, None]
+    solution = np.linalg.pinv(design)
+    slope, power, constant = fit = solution @ (points.log_value * weights)
+    misfit = np.sum((design @ fit - points.log_value * weights) ** 2) / (len(n) - 3)
+    error = np.sqrt(max(misfit, 1) * solution[0] @ solution[0])
+    numbers = slope / n[0], error / n[0], power, constant
+    fitted, error, power, constant = map(float, numbers)
+    return CrossCheck(predicted, fitted, error, power, constant, points)

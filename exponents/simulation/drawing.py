@@ -1,0 +1,80 @@
+"""Multinomial counts in a few nanoseconds each.
+
+A row is a chain of binomials, one a symbol, each out of the samples that are left. For short
+sequences every one of them has an alias table, so a count costs one uniform number.
+"""
+
+from functools import lru_cache
+from math import lgamma
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.compiled import compiled
+
+_MOST_ENTRIES = 2**22
+
+
+@compiled
+def _alias_tables(laws: Floats, n: int) -> tuple[Floats, Ints]:
+    """Walker's tables for each law, each symbol but the last, and each number of samples left."""
+    L, K = laws.shape
+    keep, alias = np.ones((L, K - 1, n + 1, n + 1)), np.zeros((L, K - 1, n + 1, n + 1), np.int16)
+    log_factorial = np.array([lgamma(k + 1.0) for k in range(n + 1)])
+    small, large = np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
+    for law, y, left in np.ndindex(L, K - 1, n + 1):
+        p = laws[law, y] / max(laws[law, y:].sum(), 5e-324)
+        mass = keep[law, y, left, : left + 1]
+        for k in range(left + 1):
+            ways = log_factorial[left] - log_factorial[k] - log_factorial[left - k]
+            hits = k * np.log(p) if k else 0.0
+            mass[k] = np.exp(ways + hits + ((left - k) * np.log1p(-p) if k < left else 0.0))
+        mass *= (left + 1) / mass.sum()
+        alias[law, y, left] = mass.argmax()
+        smalls = larges = 0
+        for k in range(left + 1):
+            if mass[k] < 1:
+                small[smalls], smalls = k, smalls + 1
+            else:
+                large[larges], larges = k, larges + 1
+        while smalls and larges:
+            smalls -= 1
+            poor, rich = small[smalls], large[larges - 1]
+            alias[law, y, left, poor] = rich
+            mass[rich] -= 1 - mass[poor]
+            if mass[rich] < 1:
+                small[smalls], smalls, larges = rich, smalls + 1, larges - 1
+    return keep, alias
+
+
+@lru_cache(maxsize=2)
+def _cached_tables(laws: bytes, K: int, n: int) -> tuple[Floats, Ints]:
+    return _alias_tables(np.frombuffer(laws).reshape(-1, K), n)
+
+
+@compiled
+def _look_up(keep: Floats, alias: Ints, law_of: Ints, n: int, uniforms: Floats) -> Ints:
+    steps, M, trials = uniforms.shape
+    tables = np.empty((trials, M, steps + 1), np.int64)
+    for j in range(M):
+        for y in range(steps):
+            keeps, aliases = keep[law_of[j], y], alias[law_of[j], y]
+            for b in range(trials):
+                left = tables[b, j, y] if y else n
+                u = uniforms[y, j, b] * (left + 1)
+                k = np.int64(u)
+                entry = np.uint64(left), np.uint64(k)  # unsigned indices skip a check
+                other = np.int64(aliases[entry])
+                count = other + (u - k < keeps[entry]) * (k - other)
+                tables[b, j, y], tables[b, j, y + 1] = count, left - count
+    return tables
+
+
+def draw_tables(laws: Floats, law_of: Ints, n: int, trials: int, rng: np.random.Generator) -> Ints:
+    """Tables of shape (trials, M, K), whose row j counts n samples from `laws[law_of[j]]`."""
+    M, K = len(law_of), laws.shape[1]
+    if not 0 < len(laws) * (K - 1) * (n + 1) ** 2 <= _MOST_ENTRIES:
+        return rng.multinomial(n, laws[law_of], (trials, M))
+    return _look_up(
+        *_cached_tables(laws.tobytes(), K, n), law_of, n, rng.random((K - 1, M, trials))
+    )

@@ -1,0 +1,114 @@
+"""Running trials in chunks, on any number of workers, until the estimate is good enough.
+
+The chunks and their seeds depend only on the results so far, never on the workers, so one seed
+gives one result. A chunk returns three sums, so memory does not grow with the trials.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.progress import with_progress
+from .experiment import Estimate
+
+Mapper = Callable[..., Iterable[Any]]
+Workers = int | Mapper
+
+PRECISION = 0.02
+_ROUND = 64  # the most chunks that are handed out at once
+
+
+class Sums(NamedTuple):
+    """The number of trials, and the logs of the sum of their values and of their squares."""
+
+    trials: int = 0
+    log_sum: float = -np.inf
+    log_squares: float = -np.inf
+
+    @classmethod
+    def of_logs(cls, trials: int, logs: Floats) -> "Sums":
+        if not len(logs):
+            return cls(trials)
+        top = logs.max()
+        values = np.exp(logs - top)
+        return cls(trials, top + np.log(values.sum()), 2 * top + np.log(values @ values))
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(self.trials + other.trials, *np.logaddexp(self[1:], other[1:]))
+
+    def estimate(self, method: str) -> Estimate:
+        if self.log_sum == -np.inf:  # the 95% limit for a count of 0
+            return Estimate(
+                np.log(-np.expm1(np.log(0.05) / self.trials)), np.inf, method, self.trials
+            )
+        variance = np.exp(self.log_squares - 2 * self.log_sum) - 1 / self.trials
+        # Trials that all agree do not show that the others would.
+        error = max(np.sqrt(max(variance, 0)), 1 / self.trials)
+        return Estimate(min(self.log_sum - np.log(self.trials), 0), error, method, self.trials)
+
+
+Sampler = Callable[[int, "np.random.Generator"], Sums]
+
+
+@contextmanager
+def mapper_for(workers: Workers) -> Iterator[Mapper]:
+    if callable(workers):
+        yield workers
+    elif not isinstance(workers, Integral) or (workers < 1 and workers != -1):
+        raise ValueError(f"workers is {workers!r}; give a count, -1 for every core, or a map")
+    elif workers == 1:
+        yield map
+    else:
+        pool = ThreadPoolExecutor(os.cpu_count() if workers == -1 else workers)
+        try:
+            yield pool.map
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _run_chunk(sampler: Sampler, job: tuple[int, int]) -> Sums:
+    trials, seed = job
+    return sampler(trials, np.random.Generator(np.random.SFC64(seed)))
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`trials` fixes the effort. Otherwise `precision` gives the aim, from the log-estimate."""
+
+    rng: "np.random.Generator"
+    mapper: Mapper = map
+    trials: int | None = None
+    precision: Callable[[float], float] = lambda _: PRECISION
+
+    def _rounds(
+        self, sampler: Sampler, method: str, chunk: int, least: int, most: int
+    ) -> Iterator[Sums]:
+        sums, wanted = Sums(), self.trials or min(least, most)
+        while sums.trials < wanted:
+            due = min(wanted - sums.trials, _ROUND * chunk)
+            sizes = [min(chunk, due - start) for start in range(0, due, chunk)]
+            jobs = list(zip(sizes, self.rng.integers(2**63, size=len(sizes)).tolist(), strict=True))
+            for part in self.mapper(partial(_run_chunk, sampler), jobs):
+                sums = sums.plus(part if isinstance(part, Sums) else part.result())
+                yield sums
+            if self.trials is None and sums.trials == wanted:
+                found = sums.estimate(method)
+                excess = found.relative_error / self.precision(found.log_value)
+                if excess > 1:
+                    wanted = min(int(sums.trials * min(1.2 * excess**2, 8)) + 1, most)
+
+    def run(self, sampler: Sampler, method: str, chunk: int, least: int, most: int) -> Estimate:
+        """Run from `least` to `most` trials, `chunk` at a time."""
+        total = self.trials and -(-self.trials // chunk)
+        sums = Sums()
+        for sums in with_progress(self._rounds(sampler, method, chunk, least, most), method, total):  # noqa: B007
+            pass
+        return sums.estimate(method)

@@ -1,0 +1,87 @@
+"""The length that a target error probability needs."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from ..core.arrays import Seed
+from ..core.model import Model, require_one_point
+from .error_probability import ErrorProbability, gather
+from .experiment import Estimate
+from .running import PRECISION, Runner, Workers, mapper_for
+from .simulator import Simulator
+
+_RUN = 8  # the lengths in a row that must be well below the target
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampleSize:
+    """The length `n` from which the error stays at or below `target`, and `error` there."""
+
+    n: int
+    target: float
+    error: ErrorProbability
+
+    @property
+    def value(self) -> float:
+        """The error probability at `n`."""
+        return self.error.value
+
+    def __repr__(self) -> str:
+        return f"The error stays below {self.target:g} from n = {self.n:,}\n{self.error}"
+
+
+def sample_size(
+    model: Model, error: float, *, rng: Seed = None, workers: Workers = 1
+) -> SampleSize:
+    """The n from which the test's error probability stays at or below `error`.
+
+    The probability is not monotone in n. So after a crossing is found, the search walks on
+    until eight lengths in a row are below half the target, and starts again from any that is
+    above it. Where the probabilities are sampled, to 2%, n is uncertain by about 0.02/exponent.
+
+    >>> sample_size(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), error=0.01).n
+    58
+    """
+    require_one_point(model, "a sample size")
+    if not (isinstance(error, Real) and 0 < error < 1):
+        raise ValueError(f"error is {error!r}; give a probability between 0 and 1, such as 1e-6")
+    simulator, target = Simulator(model), np.log(error)
+    exponent = simulator.exponent.value
+    if exponent == 0:
+        raise ValueError("an outlier's law equals pi, so no length makes the error small")
+    seen: dict[int, tuple[Estimate, tuple[int, ...]]] = {}
+
+    def precision(log_value: float) -> float:
+        """Far from the target a rough estimate tells the side. The one just below is reported."""
+        sigmas = 8 if -exponent < log_value - target < 0 else 4
+        return float(np.clip(abs(log_value - target) / sigmas, PRECISION, 0.2))
+
+    with mapper_for(workers) as mapper:
+        runner = Runner(np.random.default_rng(rng), mapper, precision=precision)
+
+        def excess(n: int) -> float:
+            if n and n not in seen:
+                estimate, worst = simulator.worst(n, "auto", runner)
+                seen[n] = estimate, tuple(worst.truth.tolist())
+            return seen[n][0].log_value - target if n else -target
+
+        def crossing(low: int, high: int) -> int:
+            while high - low > 1:
+                share = np.clip(excess(low) / (excess(low) - excess(high)), 0.1, 0.9)
+                middle = int(np.clip(round(low + share * (high - low)), low + 1, high - 1))
+                low, high = (middle, high) if excess(middle) > 0 else (low, middle)
+            return high
+
+        low, high = 0, int(-target / exponent) + 1
+        while excess(high) > 0:
+            low, high = high, high + int(max(excess(high) / exponent, high / 4)) + 1
+        n = last = crossing(low, high)
+        stride, run = max(1, round(0.1 / exponent)), 0
+        while run < _RUN:
+            previous, last = last, last + stride
+            if excess(previous) > 0 >= excess(last):
+                n = crossing(previous, last)
+            run = (run + 1) * (excess(last) < np.log(0.5))
+    return SampleSize(n, float(error), gather(np.array(n), [seen[n]]))

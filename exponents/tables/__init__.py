@@ -1,0 +1,1 @@
+"""Results as columns, which the commands print and the plots draw."""

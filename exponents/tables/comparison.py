@@ -1,0 +1,84 @@
+"""The three exponents of a model side by side, as the columns of a table."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Floats
+from ..core.exponent import Exponent
+from ..core.model import Model
+from ..core.rules import NoAnswerError
+from ..simulation import ErrorProbability
+from ..theorems import Solver, gl_exponent, gl_lower_bound, optimal_exponent
+
+Columns = dict[str, NDArray[Any]]
+"""A table: arrays of one length, by name. NaN stands for "no such result"."""
+
+
+def law_text(law: Floats) -> str:
+    shown = [f"{p:.6g}" for p in law[:6]] + ["…"] * (len(law) > 6)
+    return f"({', '.join(shown)})"
+
+
+def _law_column(laws: Floats, shape: tuple[int, ...]) -> NDArray[np.str_]:
+    texts = np.array([law_text(law) for law in laws.reshape(-1, laws.shape[-1])])
+    return np.broadcast_to(texts.reshape(laws.shape[:-1]), shape).ravel()
+
+
+def compare(
+    model: Model, *, solver: Solver = "auto", bits: bool = False
+) -> tuple[Columns, Exponent]:
+    """One row for each point of the model, and the GL result. `pair` numbers the pairs of laws."""
+    gl, optimal = gl_exponent(model, solver=solver), optimal_exponent(model, solver=solver)
+    certified = np.ravel(gl.certified & optimal.certified)
+    bound = np.full(len(certified), np.nan)
+    with suppress(NoAnswerError):
+        found = gl_lower_bound(model, solver=solver)
+        bound, certified = np.ravel(found.value), certified & np.ravel(found.certified)
+
+    mu = model.mu[..., 0, :] if model.distinct else model.mu
+    pairs = np.broadcast_shapes(mu.shape[:-1], model.pi.shape[:-1])
+    unit = np.log(2) if bits else 1
+    return {
+        "pair": np.broadcast_to(
+            np.arange(np.prod(pairs, dtype=int)).reshape(pairs), model.shape
+        ).ravel(),
+        "mu": np.full(len(bound), "distinct") if model.distinct else _law_column(mu, model.shape),
+        "pi": _law_column(model.pi, model.shape),
+        "T": np.full(len(bound), model.T),
+        "M": np.broadcast_to(model.M, model.shape).ravel(),
+        "optimal": np.ravel(optimal.value) / unit,
+        "gl": np.ravel(gl.value) / unit,
+        "bound": bound / unit,
+        "gl_lower": np.ravel(gl.lower) / unit,
+        "gl_upper": np.ravel(gl.upper) / unit,
+        "certified": certified,
+    }, gl
+
+
+def error_columns(errors: ErrorProbability) -> Columns:
+    """One row for each error probability."""
+    columns = {
+        "n": errors.n,
+        "error": errors.value,
+        "log_error": errors.log_value,
+        "relative_error": errors.relative_error,
+        "method": errors.method,
+    }
+    if errors.miss and errors.false_alarm:
+        columns |= {"miss": errors.miss.value, "false_alarm": errors.false_alarm.value}
+    return {name: np.ravel(column) for name, column in columns.items()}
+
+
+def stack(tables: Sequence[Columns]) -> Columns:
+    """The rows of several tables, one table after another."""
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def rows_where(table: Columns, name: str) -> list[Columns]:
+    """The table, cut up by the values of one column, in their order of appearance."""
+    keys = dict.fromkeys(table[name].tolist())
+    return [{n: column[table[name] == key] for n, column in table.items()} for key in keys]

@@ -1,0 +1,81 @@
+"""Theorem 1, Proposition 7 and Theorem 8: the exponents of tests that know π, or every law."""
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints, blocks
+from ..core.entropy import midpoint
+from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.model import Model
+from ..core.rules import EXACTLY_T
+from ..solvers.tilts import Chernoff, chernoff_of_products
+from .answer import Answer
+
+
+def theorem_8(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """min_i 2B(μ_i, π). With one μ this is Theorem 1, and Proposition 7 for identical outliers."""
+    costs, middles = midpoint(mu, pi, axis=1)
+    i, points = costs.argmin(0), np.arange(len(M))
+    least, middle = costs[i, points], middles[i, :, points].T
+    missed = Cell(Role.MISSED, 1, mu[i, :, points].T, i if model.distinct else -1)
+    events = swap([missed], pi, M - model.T - 1, points)
+    return Answer.convex_program(least, least, events, np.array([middle, middle, pi]))
+
+
+def _confusion(mu_i: Floats, mu_j: Floats, pi: Floats) -> Chernoff:
+    """C(μ_i × π, π × μ_j)."""
+    pi = np.broadcast_to(pi, mu_i.shape)
+    return chernoff_of_products(np.array([mu_i, pi]), np.array([pi, mu_j]))
+
+
+def _closest_pair(mu: Floats, pi: Floats) -> tuple[int, int]:
+    """The pair of Proposition 7, for laws of shape (M, K).
+
+    Putting s = ½ shows that a pair costs at least B(μ_i, π) + B(μ_j, π). So the laws are taken
+    in rising order of B, and only while that sum is below the best cost so far.
+    """
+    _, first, law = np.unique(mu, axis=0, return_index=True, return_inverse=True)
+    others = np.setdiff1d(np.arange(len(mu)), first)
+    second = others[np.unique(law.ravel()[others], return_index=True)[1]]
+    rows = np.concatenate([first, second])  # each law at most twice
+    B = midpoint(mu[rows], pi, axis=1)[0] / 2
+    rows, B = rows[np.argsort(B)], np.sort(B)
+
+    best, pair = np.inf, (int(rows[0]), int(rows[1]))
+    for i in range(len(rows) - 1):
+        if B[i] + B[i + 1] >= best:
+            break
+        start = i + 1
+        while len(j := start + np.flatnonzero(B[i] + B[start:] < best)):
+            j = j[next(blocks(len(j) if best < np.inf else 1, len(pi)))]
+            partners = mu[rows[j]].T
+            costs = _confusion(
+                np.broadcast_to(mu[rows[i], :, None], partners.shape), partners, pi[:, None]
+            ).lower
+            if costs.min() < best:
+                best, pair = costs.min(), (int(rows[i]), int(rows[j[costs.argmin()]]))
+            start = j[-1] + 1
+    return pair
+
+
+def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """min over i < j of C(μ_i × π, π × μ_j): outlier i is missed, and j is named."""
+    points = np.arange(len(M))
+    pairs = [sorted(_closest_pair(mu[..., b], pi[:, b])) for b in points]
+    i, j = np.array(pairs, np.int64).reshape(-1, 2).T
+    mu_i = mu[i, :, points].T
+    lower, upper, tilted, _ = _confusion(mu_i, mu[j, :, points].T, pi)
+    cells = [
+        Cell(Role.MISSED, 1, mu_i, i),
+        Cell(Role.NAMED, 1, pi, j),
+        Cell(Role.REST, M - model.T - 1, pi),
+    ]
+    events = Events.of(EXACTLY_T, cells, points)
+    return Answer.convex_program(lower, upper, events, np.array([*tilted, pi]))
+
+
+def chernoff_limit(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """C(μ, π): with an unknown number of outliers, two hypotheses can differ in one sequence."""
+    lower, upper, tilted, _ = chernoff_of_products(mu, pi[None])
+    one = np.ones_like(M)
+    events = regrouping(mu[0], pi, M, one, 0 * one, one, np.arange(len(M)))
+    return Answer.convex_program(lower, upper, events, np.array([mu[0], tilted[0], pi]))

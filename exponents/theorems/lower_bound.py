@@ -1,0 +1,38 @@
+"""Theorems 3 and 10: the paper's lower bound on the exponent of the GL test."""
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints, blocks
+from ..core.entropy import midpoint
+from ..core.minimiser import Part
+from ..core.model import Model
+from ..solvers.ball import ball_radius, nearest_in_ball
+from .answer import Answer
+from .known_laws import proposition_7
+
+
+def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """min_i min 2B(μ_i, q) over D(q‖π) ≤ radius. With T = 1 and one μ this is Theorem 3."""
+    laws, K, P = mu.shape
+    if model.distinct:
+        optimal = proposition_7(model, mu, pi, M).upper
+    else:
+        optimal, _ = midpoint(mu[0], pi, axis=0)
+    rho = ball_radius(optimal, mu, pi, M, model.T)
+    lower, upper, q = np.empty((laws, P)), np.empty((laws, P)), np.empty((laws, P, K))
+    for block in blocks(laws * P, K):
+        i, b = np.divmod(block, P)
+        found = nearest_in_ball(np.ascontiguousarray(mu[i, :, b].T), pi.take(b, 1), rho[b])
+        lower[i, b], upper[i, b], q[i, b] = found.lower, found.upper, found.q.T
+
+    i, points = upper.argmin(0), np.arange(P)
+    outlier, estimate = mu[i, :, points].T, q[i, points].T
+    part = Part(
+        labels=("missed", "estimate"),
+        points=points,
+        sizes=np.array([np.ones(P), M - model.T]),
+        types=np.array([midpoint(outlier, estimate, axis=0)[1], estimate]),
+        sources=np.array([outlier, pi]),
+        sequences=np.array([i - (not model.distinct), np.full(P, -1)]),
+    )
+    return Answer(lower.min(0), upper[i, points], np.ones(P, bool), [part])

@@ -1,0 +1,68 @@
+"""Theorems 2, 9 and 11: the exponents of the tests that know neither law, for identical outliers.
+
+Each is the least exponent over a list of error events, which all go to the same solvers.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints, blocks
+from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.model import Model
+from ..solvers.cheapest import CheapestErrors
+from ..solvers.least import solve_by_newton, solve_globally
+from .answer import Answer
+
+MOST_OUTLIERS = 10**6
+MOST_OUTLIERS_OF_UNKNOWN_NUMBER = 200
+
+
+def _least(batches: Iterable[Events], points: int) -> Answer:
+    cheapest = CheapestErrors(points)
+    solve_globally(
+        [left for events in batches for left in solve_by_newton(events, cheapest)], cheapest
+    )
+    return Answer.of(cheapest)
+
+
+def _require_few(T: int, most: int, theorem: str) -> None:
+    if T > most:
+        raise ValueError(f"T is {T:,}; {theorem} has too many error events beyond T = {most:,}")
+
+
+def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """t = 1…T outliers change places with as many typical sequences. T = 1 is Theorem 2."""
+    T, P = model.T, len(M)
+    _require_few(T, MOST_OUTLIERS, "Theorem 9")
+
+    def events() -> Iterator[Events]:
+        for block in blocks(T * P, len(pi)):
+            turn, b = np.divmod(block, P)
+            t = (turn - 1) % T + 1  # T and 1 come first: one of them is usually the worst
+            yield swap([Cell(Role.MISSED, t, mu[0].take(b, 1))], pi.take(b, 1), M[b] - T - t, b)
+
+    return _least(events(), P)
+
+
+def _triples(T: int) -> list[Ints]:
+    """Each (kept, missed, named) with S ≠ S′ of sizes 1 to T, sorted by which cells are empty."""
+    kept, missed, named = np.ogrid[:T, : T + 1, : T + 1]
+    sizes = np.array(np.nonzero((kept + missed <= T) & (kept + named <= T)))
+    patterns = (1, 0, 1), (1, 1, 0), (0, 1, 1), (1, 1, 1)
+    return [sizes[:, ((sizes.T > 0) == pattern).all(1)] for pattern in patterns]
+
+
+def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """Any set of 1 to T sequences is taken for any other."""
+    P = len(M)
+    _require_few(model.T, MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
+
+    def events() -> Iterator[Events]:
+        for triples in _triples(model.T):
+            for block in blocks(triples.shape[1] * P, len(pi)):
+                turn, b = np.divmod(block, P)
+                kept, missed, named = triples[:, turn]
+                yield regrouping(mu[0].take(b, 1), pi.take(b, 1), M[b], kept, missed, named, b)
+
+    return _least(events(), P)
