@@ -17,8 +17,10 @@ from .classical import (
 from .core.exponent import Exponent, UncertifiedWarning
 from .core.minimiser import Minimiser
 from .core.model import Model
+from .core.probability import Probability
 from .core.rules import NoAnswerError
 from .detection import Detection, detect
+from .procedures.contrast import Contrast
 from .reading.counting import count_symbols
 from .simulation import (
     CrossCheck,
@@ -28,9 +30,10 @@ from .simulation import (
     error_probability,
     sample_size,
 )
-from .theorems import gl_exponent, gl_lower_bound, optimal_exponent
+from .theorems import error_exponent, gl_exponent, gl_lower_bound, optimal_exponent
 
 __all__ = [
+    "Contrast",
     "CrossCheck",
     "Detection",
     "ErrorProbability",
@@ -38,6 +41,7 @@ __all__ = [
     "Minimiser",
     "Model",
     "NoAnswerError",
+    "Probability",
     "SampleSize",
     "TradeOff",
     "UncertifiedWarning",
@@ -46,6 +50,7 @@ __all__ = [
     "count_symbols",
     "cross_check",
     "detect",
+    "error_exponent",
     "error_probability",
     "gl_exponent",
     "gl_lower_bound",

@@ -92,3 +92,50 @@ def three_cells(mu, pi, M, start=None, tolerance=1e-12):
         ],
         options={"ftol": tolerance, "maxiter": 500},
     )
+
+
+def _others(types):
+    return (types.sum(-2, keepdims=True) - types) / (types.shape[-2] - 1)
+
+
+def _median(types):
+    median = np.median(types, axis=-2, keepdims=True)
+    return median / np.maximum(median.sum(-1, keepdims=True), 1e-300)
+
+
+SCORES = {
+    "mean": lambda g: rel_entr(g, g.mean(-2, keepdims=True)).sum(-1),
+    "median": lambda g: rel_entr(g, _median(g)).sum(-1),
+    "leave-one-out": lambda g: rel_entr(g, _others(g)).sum(-1),
+    "mmd": lambda g: ((g - _others(g)) ** 2).sum(-1),
+}
+"""The named tests, on types of shape (…, M, K)."""
+
+
+def many_starts(score, mu, pi, M, starts=24, T=1, seed=0):
+    """SLSQP over all M types, with exact gradients for all but the score."""
+    rng, K = np.random.default_rng(seed), len(mu)
+    p, sums = np.vstack([[mu] * T, [pi] * (M - T)]), np.kron(np.eye(M), np.ones(K))
+
+    def cost(x):
+        logs = np.log(x / p.ravel())
+        return x @ logs, logs + 1
+
+    def lead(x):
+        scores = score(x.reshape(M, K))
+        return scores[T] - scores[0]
+
+    constraints = [
+        {"type": "eq", "fun": lambda x: sums @ x - 1, "jac": lambda x: sums},
+        {"type": "ineq", "fun": lead},
+    ]
+    best = np.inf
+    for _ in range(starts):
+        start = 0.7 * p + 0.3 * rng.dirichlet(np.ones(K), M)
+        found = minimize(
+            cost, start.ravel(), jac=True, method="SLSQP", bounds=[(1e-12, 1)] * (M * K),
+            constraints=constraints, options={"ftol": 1e-10, "maxiter": 200},
+        )  # fmt: skip
+        if lead(found.x) > -1e-8 and np.abs(sums @ found.x - 1).max() < 1e-8:
+            best = min(best, found.fun)
+    return best

@@ -1,8 +1,10 @@
-"""Whether the error bars and the p-values can be believed. It takes about twenty minutes."""
+"""Whether the error bars and the scan's level can be believed. It takes about twenty minutes."""
 
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
+from scipy.stats import binom
 from timing import heading, row
 
 import exponents as ex
@@ -13,7 +15,21 @@ RARE = [0.5, 0.5], [0.95, 0.05]
 FAR = [0.05, 0.15, 0.8], [0.8, 0.15, 0.05]
 LETTERS = np.arange(1, 27) / 351
 
-# A name, a model, n, and the truth: a known value, or how to get it. Plain runs need
+FIVE = [0.05, 0.1, 0.2, 0.25, 0.4], [0.4, 0.3, 0.15, 0.1, 0.05]
+
+
+def fourth(counts):
+    return counts[..., 3]
+
+
+def by_one_symbol(mu, pi, n=1500, rivals=4):
+    """The exact error of naming the greatest count. It is so rare that one rival at a time wins."""
+    k = np.arange(n + 1)
+    return rivals * binom.pmf(k, n, mu) @ (binom.sf(k, n, pi) + binom.pmf(k, n, pi) / 2)
+
+
+# A name, a model, n, the truth, and perhaps a test. The truth is a known value, or how to get it:
+# "long" is a run of the same sampler with ten million trials. Plain runs need
 # errors common enough that their own standard error is well under the 2% that is being checked.
 CASES = [
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
@@ -25,34 +41,24 @@ CASES = [
     ("π known", ex.Model(*TWO, 3, known="pi"), 500, "exact"),
     ("non-convex, K = 2, M = 5", ex.Model(*RARE, 5), 60, "exact"),
     ("non-convex, K = 3, M = 20", ex.Model(*FAR, 20), 8, "plain"),
+    ("MMD test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "mmd"),
+    ("median test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "median"),
+    ("one symbol's count, K = 5", ex.Model(*FIVE, 5), 1500, by_one_symbol(0.25, 0.1), fourth),
 ]
 
 
 def coverage(case):
-    name, model, n, truth = case
-    if isinstance(truth, str):
+    name, model, n, truth, *test = case
+    estimate = partial(ex.error_probability, model, n, test=test[0] if test else None)
+    if truth == "long":
+        truth = estimate(method="importance", trials=10**7, rng=1000).value
+    elif isinstance(truth, str):
         trials = 10**10 // (model.M * len(model.pi)) if truth == "plain" else None
-        truth = ex.error_probability(model, n, method=truth, trials=trials, rng=1000).value
-    runs = [ex.error_probability(model, n, method="importance", rng=seed) for seed in range(100)]
+        truth = estimate(method=truth, trials=trials, rng=1000).value
+    runs = [estimate(method="importance", rng=seed) for seed in range(100)]
     covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)
     return name, n, f"{truth:.3g}", covered, f"{np.mean([run.value for run in runs]) / truth:.3f}"
 
-
-def false_alarms(case):
-    name, K, lengths, options = case
-    rng = np.random.default_rng(0)
-    tables = rng.multinomial(lengths, rng.dirichlet(np.ones(K)), (4000, len(lengths)))
-    p = np.array([ex.detect(table, rng=rng, **options).p_value for table in tables])
-    return name, f"{(p <= 0.05).mean():.4f}", f"{(p <= 0.01).mean():.4f}"
-
-
-NULLS = [
-    ("K = 2, M = 3, n = 20", 2, [20] * 3, {}),
-    ("K = 10, M = 10, n = 500", 10, [500] * 10, {}),
-    ("sparse: K = 100, M = 8, n = 30", 100, [30] * 8, {}),
-    ("lengths 5 to 5,000, K = 20", 20, [5, 20, 50, 200, 1000, 5000], {}),
-    ("1 to 3 outliers, K = 5, M = 9", 5, [40] * 9, {"T": 3, "at_most": True}),
-]
 
 SERIES = 300
 
@@ -82,11 +88,8 @@ LAWS = [at.Categorical([0.5, 0.5]), at.Categorical(np.arange(1, 9) / 36)] + [
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
-        heading("Importance sampling", "n", "Truth", "Covered of 100 (target 88)", "Mean / truth")
+        heading("Importance sampling", "n", "Truth", "Covered of 100", "Mean / truth")
         for cells in pool.map(coverage, CASES):
-            row(*cells)
-        heading("No outlier, 4,000 tables", "Share with p ≤ 0.05", "Share with p ≤ 0.01")
-        for cells in pool.map(false_alarms, NULLS):
             row(*cells)
         heading(
             "Typical series with a stretch (limit 0.01)",

@@ -27,5 +27,5 @@ def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def ratio(name, ours, theirs, target="–"):
-    row(name, show(ours), show(theirs), f"{theirs / ours:,.{int(theirs < 20 * ours)}f}×", target)
+def ratio(name, ours, theirs):
+    row(name, show(ours), show(theirs), f"{theirs / ours:,.{int(theirs < 20 * ours)}f}×")

@@ -1,6 +1,5 @@
 import json
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ import pytest
 from helpers import close, every_statistic, statistic
 
 import exponents as ex
-from exponents.detection import p_value
-from exponents.detection.gl_test import GLTest, vanishing_threshold
+from exponents.detection import iid
+from exponents.procedures.gl import procedure
+from exponents.procedures.vanishing import vanishing_threshold
 
 MU, PI = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.3, 0.5])
 TABLE = [[70, 30], [68, 32], [31, 69], [146, 54]]
@@ -28,7 +28,7 @@ SETTINGS = [
 
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_the_set_named_has_the_least_statistic(setting, monkeypatch):
-    monkeypatch.setattr(p_value, "BUDGET", 0)
+    monkeypatch.setattr(iid, "BUDGET", 0)
     rng = np.random.default_rng(0)
     for _ in range(30):
         lengths = rng.integers(1, rng.choice([4, 50, 2000]), 8)
@@ -51,7 +51,7 @@ def test_the_best_pair_need_not_be_the_two_best_rows():
 
 @pytest.mark.parametrize(("T", "sets"), [(1, 5), (2, 10)])
 def test_ties_are_broken_uniformly(T, sets, monkeypatch):
-    monkeypatch.setattr(p_value, "BUDGET", 0)
+    monkeypatch.setattr(iid, "BUDGET", 0)
     rng = np.random.default_rng(0)
     seen = Counter(tuple(ex.detect([[3, 4]] * 5, T, rng=rng).outliers) for _ in range(100 * sets))
     assert len(seen) == sets
@@ -60,8 +60,7 @@ def test_ties_are_broken_uniformly(T, sets, monkeypatch):
 
 @pytest.mark.parametrize("at_most", [False, True])
 def test_a_search_that_is_cut_short_says_so_and_concentrates(monkeypatch, at_most):
-    call = GLTest.__call__
-    monkeypatch.setattr(GLTest, "__call__", lambda t, *a, **k: call(replace(t, budget=0), *a, **k))
+    monkeypatch.setattr(procedure, "BUDGET", 0)
     laws = [[0.75, 0.25]] * 14 + [[0.5, 0.5]] * 15 + [[0.42, 0.58]] * 2
     found = ex.detect(np.random.default_rng(0).multinomial(2000, laws), 14, at_most=at_most)
     assert (found.outliers, found.exhaustive) == (list(range(14)), False)
@@ -73,7 +72,7 @@ def test_a_search_that_is_cut_short_says_so_and_concentrates(monkeypatch, at_mos
     [
         (2, [20] * 3, {}),
         (60, [15] * 6, {}),
-        (8, [3, 20, 50, 2000], {"dispersion": 1}),
+        (8, [3, 20, 50, 2000], {}),
         (3, [40] * 5, {"T": 2, "pi": PI}),
     ],
 )
@@ -82,16 +81,16 @@ def test_false_alarms_stay_within_the_level(K, lengths, options):
     tables = rng.multinomial(
         lengths, options.get("pi", rng.dirichlet(np.ones(K))), (400, len(lengths))
     )
-    rate = np.mean(
-        [bool(ex.detect(t, false_alarm=0.2, rng=rng, **options).outliers) for t in tables]
-    )
-    assert 0.1 < rate <= 0.2 + 3 * np.sqrt(0.2 * 0.8 / 400)
+    found = [ex.detect(t, false_alarm=0.2, rng=rng, **options) for t in tables]
+    assert all(bool(f.outliers) == (f.p_value <= 0.2) for f in found)
+    assert all(f.p_value >= f.p_value_iid for f in found)
+    assert 0.1 < np.mean([f.p_value_iid <= 0.2 for f in found]) <= 0.2 + 3 * np.sqrt(0.16 / 400)
 
 
 def test_the_tail_bound_is_above_the_resampled_p_value(monkeypatch):
     counts = [[70, 30], [68, 32], [49, 51], [146, 54]]
     resampled = ex.detect(counts, dispersion=1, rng=0).p_value
-    monkeypatch.setattr(p_value, "BUDGET", 0)
+    monkeypatch.setattr(iid, "BUDGET", 0)
     assert resampled < 0.005 < ex.detect(counts, dispersion=1).p_value <= 1
 
 

@@ -10,7 +10,8 @@ from helpers import close, every_statistic, model_of, reference
 from scipy import stats
 
 import exponents as ex
-from exponents.simulation import mixture, strata
+from exponents.procedures.gl import errors
+from exponents.simulation import mixture
 from exponents.simulation.drawing import draw_tables
 
 PAIR = [0.3, 0.7], [0.7, 0.3]
@@ -125,7 +126,7 @@ def test_dealing_few_of_the_tables_does_not_bias_the_estimate(monkeypatch):
 
 def test_a_wrong_minimiser_does_not_bias_the_estimate(monkeypatch):
     wrong = np.array([[0.42, 0.58], [0.75, 0.25], [0.72, 0.28]])
-    monkeypatch.setattr(strata, "_centres", lambda *_: [wrong])
+    monkeypatch.setattr(errors, "_centres", lambda *_: [wrong])
     assert within(
         ex.error_probability(ex.Model(*PAIR, 3), 400, method="importance", rng=0),
         1.2405980018689285e-11,

@@ -10,6 +10,8 @@ from ..core.arrays import Bools, Floats, Ints
 from ..core.entropy import divergence
 from ..core.laws import as_law, in_order, symbols_of
 from ..core.method_of_types import every_type, log_types
+from ..core.probability import Probability
+from ..core.sums import Sums
 from ..reading.counting import is_gap
 from .law import (
     FITS,
@@ -18,10 +20,8 @@ from .law import (
     Code,
     Encoded,
     Law,
-    Tail,
     TailBound,
     chernoff_bound,
-    weighted_tail,
 )
 from .robust import without_its_stretches
 
@@ -166,27 +166,28 @@ class Categorical(Law):
         return np.array(self.symbols)[rng.choice(len(self.p), count, p=self.p)]
 
     @np.errstate(all="ignore")
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
         """A sum over the types if they are few. Otherwise sampled from over-dispersed laws."""
         p, level = self.p[self.p > 0], level + TIE
         if length * -np.log(p.min()) <= level:
-            return Tail(0.0, 0.0)
+            return Probability.exactly(0)
         if log_types(p, length) < np.inf:
             counts, logs = every_type(p, length)
-            return Tail(np.exp(logs[length * divergence(counts / length, p, 1) > level]).sum(), 0.0)
+            return Probability(
+                np.logaddexp.reduce(logs[length * divergence(counts / length, p, 1) > level])
+            )
         from scipy.special import logsumexp
 
-        from ..core.urns import log_polya
+        from ..core.urns import log_polya, polya, urn_size
 
         widths = np.clip(max(2 * level / len(p), 1) * np.array([0.5, 1, 2, 8]), 1.05, length / 2)
-        alphas = ((length - widths) / (widths - 1))[:, None] * p
+        alphas = urn_size(length, widths)[:, None] * p
         trials = min(_TRIALS, 4_000_000 // len(p)) // 4
-        counts = np.vstack([rng.multinomial(length, rng.dirichlet(a, trials)) for a in alphas])
+        counts = polya(alphas.repeat(trials, 0), np.ones(4 * trials), np.array(length), rng)
         counts = counts[length * divergence(counts / length, p, 1) > level]
         proposals = [log_polya(urn, np.ones(1), counts) for urn in alphas]
-        return weighted_tail(
-            np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4), 4 * trials
-        )
+        log_weights = np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4)
+        return Sums.of_logs(4 * trials, log_weights).estimate("importance")
 
     @np.errstate(divide="ignore")
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:

@@ -1,13 +1,14 @@
 """How often typical data are called atypical. The law is taken to be exact."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Seed, Shaped
+from ..core.arrays import Seed
 from ..core.laws import batch_shape
 from ..core.model import whole_numbers
+from ..core.probability import Probability
 from .law import Law
 from .scanning import check_tau, run_program
 from .threshold import checked_lengths, length_bins, sum_over_lengths
@@ -15,30 +16,11 @@ from .threshold import checked_lengths, length_bins, sum_over_lengths
 _PARTS = 20  # the independent series whose spread gives the standard error
 
 
-class Probability(float):
-    """A probability, with its `relative_error` (0 if exact) and an upper `bound` from theory."""
-
-    relative_error: float
-    bound: float
-
-
-class Probabilities(np.ndarray):
-    """An array of probabilities, with the arrays `relative_error` and `bound`."""
-
-    relative_error: np.ndarray
-    bound: np.ndarray
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array.view(np.ndarray)
-
-
-def _result(rows: list[tuple[float, float, float]], shape: tuple[int, ...]) -> Shaped:
-    """A sampled 0 is no estimate, so the bound stands in for it, with an infinite error."""
-    values, errors, bounds = np.reshape(rows, (-1, 3)).T.reshape(3, *shape)
-    shown: Any = np.where(errors == np.inf, bounds, values)
-    result: Any = shown.view(Probabilities) if shape else Probability(shown)
-    result.relative_error, result.bound = (a if shape else float(a) for a in (errors, bounds))
-    return result
+def _bounded(found: Probability, bound: float) -> Probability:
+    """A sampled 0 is no estimate, so the bound stands in for it."""
+    if found.is_upper_limit:
+        found = replace(found, log_value=Probability.exactly(bound).log_value, method="bound")
+    return replace(found, bound=bound)
 
 
 def _taus(tau: ArrayLike) -> np.ndarray:
@@ -49,7 +31,7 @@ def _taus(tau: ArrayLike) -> np.ndarray:
 
 def false_alarm_probability(
     law: Law, length: ArrayLike, tau: ArrayLike, *, rng: Seed = None
-) -> Shaped:
+) -> Probability:
     """P_A(l): the chance that one typical stretch of this length is atypical.
 
     It is exact for a change of mean, and for symbols whose types are few enough to sum over;
@@ -69,8 +51,8 @@ def false_alarm_probability(
     for size, bits in np.broadcast(lengths, taus):
         level = law.price(np.array([size]), bits)
         bound = np.exp(law.tail_bound(np.array([size]), np.inf)(level)).item()
-        rows.append((*law.tail(int(size), level.item(), rng), bound))
-    return _result(rows, shape)
+        rows.append(_bounded(law.tail(int(size), level.item(), rng), bound))
+    return Probability.gathered(rows, shape)
 
 
 def sample_probability(
@@ -81,7 +63,7 @@ def sample_probability(
     max_length: int = 1000,
     samples: int = 2_000_000,
     rng: Seed = None,
-) -> Shaped:
+) -> Probability:
     """The chance that a given sample of a typical series lies in some atypical stretch.
 
     It is simulated on that many `samples`. The result is like that of `false_alarm_probability`;
@@ -105,5 +87,6 @@ def sample_probability(
     for bits, share in zip(taus.flat, shares, strict=True):
         union = sum_over_lengths(lengths, np.exp(bound(law.price(lengths, bits))) * lengths).item()
         error = share.std(ddof=1) / np.sqrt(_PARTS) / share.mean() if share.any() else np.inf
-        rows.append((share.mean(), error, min(union, 1)))
-    return _result(rows, taus.shape)
+        found = Probability(Probability.exactly(share.mean()).log_value, error, "plain", n * _PARTS)
+        rows.append(_bounded(found, min(union, 1)))
+    return Probability.gathered(rows, taus.shape)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats, Ints
-from .law import Code, Encoded, Law, Tail, TailBound
+from ..core.probability import Probability
+from .law import Code, Encoded, Law, TailBound
 from .robust import remoteness, without_its_stretches
 
 Change = Literal["mean", "covariance", "both"]
@@ -196,7 +197,7 @@ class Gaussian(Law):
     def draw(self, count: int, rng: "np.random.Generator") -> Floats:
         return rng.multivariate_normal(self.mean, self.cov, count, method="cholesky")
 
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
         from . import wishart  # SciPy loads on first use
 
         return wishart.tail(_CODES[self.change], self._whitener.shape[1], length, level, rng)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..simulation.running import Sums
+from ..core.probability import Probability
 
 FITS = 1000
 """The errors of fit that are drawn, to allow for a law that was itself estimated."""
@@ -41,23 +41,10 @@ class Encoded(NamedTuple):
     width: int  # d, or the number of symbols
 
 
-class Tail(NamedTuple):
-    value: float
-    relative_error: float
-
-
 def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
     """Both have shape (fits, lengths, tilts)."""
     theta, log_mgf = (np.moveaxis(a, -1, 0).copy() for a in np.broadcast_arrays(theta, log_mgf))
     return lambda levels: np.minimum((log_mgf - theta * levels).min(0), 0)
-
-
-def weighted_tail(log_weights: Floats, trials: int) -> Tail:
-    """An importance-sampled probability, from the weights of the trials that were in the tail."""
-    if not len(log_weights):
-        return Tail(0.0, np.inf)
-    found = Sums.of_logs(trials, log_weights).estimate("importance")
-    return Tail(np.exp(found.log_value), found.relative_error)
 
 
 class Law(ABC):
@@ -100,7 +87,7 @@ class Law(ABC):
         """A typical series."""
 
     @abstractmethod
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Tail:
+    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
         """The chance that a typical stretch's log-likelihood ratio is above `level`."""
 
     @abstractmethod

@@ -29,9 +29,9 @@ def check_tau(tau: object) -> None:
 def run_program(
     series: Encoded, law: Law, tau: float, shortest: int, longest: int, every: bool = False
 ) -> tuple[Ints, Floats]:
-    from .program import program_for  # Numba loads on first use
+    from .program import shortest_description  # Numba loads on first use
 
-    code, values, typical, width = series
+    code, values, _, width = series
     longest = min(longest, len(values))
     if longest * width * (width if code > Code.MEAN else 1) > MOST_SUMS:
         raise ValueError(
@@ -39,7 +39,7 @@ def run_program(
             "lower max_length, or use fewer symbols or columns"
         )
     prices = law.price(np.maximum(np.arange(longest + 1), 1), tau) + TIE
-    return program_for(int(code))(values, typical, width, prices, shortest, every)
+    return shortest_description(series, prices, shortest, every)
 
 
 def scan(

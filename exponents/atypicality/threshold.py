@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.model import whole_numbers
+from ..core.roots import bisect
 from .law import FITS, Law
 
 _MARGIN = 0.7  # of the level: the errors of fit are a sample, and the union bound can be tight
@@ -66,7 +67,4 @@ def default_tau(
     low, high = 0.0, 32.0
     while too_low(high):
         low, high = high, 2 * high
-    for _ in range(10):
-        middle = (low + high) / 2
-        low, high = (middle, high) if too_low(middle) else (low, middle)
-    return high
+    return float(bisect(lambda tau: not too_low(tau), high, low, 10))

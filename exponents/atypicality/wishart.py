@@ -11,7 +11,9 @@ import numpy as np
 from scipy.special import chdtrc, gammaln
 
 from ..core.arrays import Floats, Ints
-from .law import FITS, TILTS, Code, Tail, TailBound, chernoff_bound, weighted_tail
+from ..core.probability import Probability
+from ..core.sums import Sums
+from .law import FITS, TILTS, Code, TailBound, chernoff_bound
 
 _TRIALS = 200_000
 
@@ -59,10 +61,10 @@ def tail_bound(code: Code, d: int, k: int, lengths: Ints, samples: float) -> Tai
     return chernoff_bound(*_log_mgf(code, lengths, *_errors_of_fit(d, k, samples)))
 
 
-def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator) -> Tail:
+def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator) -> Probability:
     """Exact for the mean. Otherwise sampled from the law tilted by Chernoff's θ."""
     if code == Code.MEAN:
-        return Tail(float(chdtrc(d, 2 * max(level, 0))), 0.0)
+        return Probability.exactly(chdtrc(d, 2 * max(level, 0)))
     thetas, logs = map(np.ravel, _log_mgf(code, np.array([length]), *_errors_of_fit(d, d, np.inf)))
     best = np.argmin(logs - thetas * level)
     theta, freedom = thetas[best], length - (code == Code.BOTH)
@@ -72,4 +74,4 @@ def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator
     ratios = (
         (diagonal - length * np.log(diagonal / length) - length).sum(1) + rest / (1 - theta)
     ) / 2
-    return weighted_tail(logs[best] - theta * ratios[ratios > level], _TRIALS)
+    return Sums.of_logs(_TRIALS, logs[best] - theta * ratios[ratios > level]).estimate("importance")

@@ -7,31 +7,44 @@ import click
 import numpy as np
 
 from ..core.exponent import Exponent
+from ..core.probability import describe
+from ..procedures import NAMED_TESTS
 from ..simulation import error_probability
-from ..simulation.error_probability import describe
 from ..tables import comparison
-from ..tables.comparison import Columns
+from ..tables.columns import Columns, rows_where, stack
 from ..theorems import Solver
 from . import options, output, typed
 
 
-def _print_tables(table: Columns, gl: Exponent, unit: str) -> None:
+def _print_tables(table: Columns, gl: Exponent, unit: str, others: list[str]) -> None:
     click.echo(f"{gl.name}, beside the optimal exponent and the lower bound, in {unit}")
-    for rows in comparison.rows_where(table, "pair"):
+    if others:
+        click.echo(f"Upper bounds found by search, which are not certified: {', '.join(others)}")
+    for rows in rows_where(table, "pair"):
         click.echo(f"\nmu = {rows['mu'][0]}, pi = {rows['pi'][0]}, T = {rows['T'][0]}")
         bracket = [] if rows["certified"].all() else ["gl_lower", "gl_upper"]
-        names = ["M", "optimal", "gl", "bound", *bracket, "certified"]
+        names = ["M", "optimal", "gl", "bound", *bracket, "certified", *others]
         shown = {name: rows[name] for name in names}
-        if "n" in rows:
-            texts = map(describe, rows["log_error"], rows["relative_error"], rows["method"])
-            shown |= {"n": rows["n"], "error probability": np.array(list(texts))}
+        for test in ["", *others] if "n" in rows else ():
+            parts = (rows[_key(test, part)] for part in ("log_error", "relative_error", "method"))
+            heading = f"{test or 'gl'} error" if others else "error probability"
+            shown |= {"n": rows["n"], heading: np.array(list(map(describe, *parts)))}
         output.print_table(shown)
         if len(rows["M"]) == 1:
-            click.echo(f"\nThe most likely way to err:\n{gl.minimiser[rows['pair'][0], 0]}")
+            whose = " for the GL test" * bool(others)
+            click.echo(f"\nThe most likely way to err{whose}:\n{gl.minimiser[rows['pair'][0], 0]}")
+
+
+def _key(test: str, name: str) -> str:
+    return f"{test}_{name}" if test and name != "n" else name
 
 
 @click.command()
 @options.model_options
+@click.option(
+    "--test", "tests", type=typed.names, metavar="NAME,…",
+    help=f"Add these tests, from {', '.join(sorted(NAMED_TESTS))}.",
+)  # fmt: skip
 @click.option(
     "-n", "n", type=typed.wholes, metavar="N,…", help="Add error probabilities at these n."
 )
@@ -43,6 +56,7 @@ def _print_tables(table: Columns, gl: Exponent, unit: str) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, and nothing else.")
 @options.plot
 def compare(
+    tests: list[str] | None,
     n: list[int] | None,
     seed: int,
     workers: int,
@@ -63,13 +77,17 @@ def compare(
         raise ValueError("give --json or --csv, not both")
     model = options.build_model(**setting)
     table, gl = comparison.compare(model, solver=solver, bits=bits)
+    others = comparison.by_name([test for test in tests or () if test != "gl"])
+    table |= comparison.exponent_columns(model, others, bits)
     if n is not None:
-        errors = error_probability(model, np.reshape(n, (-1, 1, 1)), rng=seed, workers=workers)
-        table = comparison.stack([table] * len(n)) | comparison.error_columns(errors)
+        table, lengths = stack([table] * len(n)), np.reshape(n, (-1, 1, 1))
+        for test in "", *others:
+            errors = error_probability(model, lengths, test=test or None, rng=seed, workers=workers)
+            table |= {_key(test, k): v for k, v in comparison.error_columns(errors).items()}
     if plot:
         from ..plots.against_m import draw_comparison
 
-        output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits))
+        output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits, tests or ()))
     unit = "bits" if bits else "nats"
     if as_json:
         mu, pi = setting["mu"] or [None], setting["pi"]
@@ -80,4 +98,4 @@ def compare(
     elif as_csv:
         click.echo(output.csv_text(table), nl=False)
     else:
-        _print_tables(table, gl, unit)
+        _print_tables(table, gl, unit, list(others))

@@ -56,6 +56,7 @@ def _read(
     "--symbols", type=click.Choice(["characters", "words"]),
     help="Read each line as a sequence of these [characters, unless the file is a table].",
 )  # fmt: skip
+@options.test
 @options.outlier_count
 @options.at_most
 @options.false_alarm
@@ -79,11 +80,12 @@ def detect(
     if as_json:
         output.print_json({
             "outliers": outliers, "rows": result.outliers, "p_value": result.p_value,
+            "p_value_iid": result.p_value_iid,
             "dispersion": result.dispersion, "exhaustive": result.exhaustive, "symbols": used,
             "scores": result.scores.tolist(),
         })  # fmt: skip
         return
-    click.echo(f"Read {summary}\n{replace(result, labels=outliers)}\n")
+    click.echo(f"Read {summary}\n{replace(result, row_labels=labels)}\n")
     top = np.argsort(-result.scores, kind="stable")[:_MOST_SHOWN]
     named = {"label": np.array([labels[row] for row in top])} if labels else {}
     output.print_table(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.laws import as_law
 from ..core.model import Model
+from ..procedures import NAMED_TESTS
 from . import typed
 from .layout import read_text
 
@@ -27,6 +28,9 @@ columns = click.option(
     "--columns", type=typed.names, metavar="A,B,…",
     help="The columns to use [every column of numbers but the labels].",
 )  # fmt: skip
+test = click.option(
+    "--test", type=click.Choice(sorted(NAMED_TESTS)), help="The test that names the outliers [gl]."
+)
 outlier_count = click.option(
     "-T", "T", type=typed.whole, default="1", metavar="N", help="The number of outliers [1]."
 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..tables.comparison import Columns
+from ..tables.columns import Columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+import numpy as np
 
 from .. import simulation
 from ..core.model import Model, point_of
@@ -19,11 +20,19 @@ def _one_point(setting: dict[str, Any]) -> Model:
 
 @click.command()
 @options.model_options
+@options.test
 @click.option("--predicted", type=typed.number, metavar="E", help="Check this, not the theorem.")
 @options.seed
 @options.workers
 @options.as_json
-def check(predicted: float | None, seed: int, workers: int, as_json: bool, **setting: Any) -> int:
+def check(
+    test: str | None,
+    predicted: float | None,
+    seed: int,
+    workers: int,
+    as_json: bool,
+    **setting: Any,
+) -> int:
     """Check an exponent by simulating the test.
 
     The exit status is 1 if they disagree.
@@ -31,7 +40,7 @@ def check(predicted: float | None, seed: int, workers: int, as_json: bool, **set
     Example: exponents check --mu 0.3,0.7 --pi 0.7,0.3 -M 5
     """
     result = simulation.cross_check(
-        _one_point(setting), predicted=predicted, rng=seed, workers=workers
+        _one_point(setting), test=test, predicted=predicted, rng=seed, workers=workers
     )
     if as_json:
         names = "predicted", "fitted", "standard_error", "agrees", "power"
@@ -42,19 +51,35 @@ def check(predicted: float | None, seed: int, workers: int, as_json: bool, **set
     return 0 if result.agrees else 1
 
 
+def _command(arguments: dict[str, Any]) -> str:
+    """The command line for these arguments of `detect`."""
+    words = ["exponents detect FILE"]
+    for name, value in arguments.items():
+        words.append("-T" if name == "T" else f"--{name.replace('_', '-')}")
+        if value is not True:
+            words.append(",".join(map(str, np.ravel(value))))
+    return " ".join(words)
+
+
 @click.command("sample-size")
 @options.model_options
+@options.test
 @click.option("--error", type=typed.number, required=True, metavar="P", help="The error allowed.")
 @options.seed
 @options.workers
 @options.as_json
-def sample_size(error: float, seed: int, workers: int, as_json: bool, **setting: Any) -> None:
+def sample_size(
+    test: str | None, error: float, seed: int, workers: int, as_json: bool, **setting: Any
+) -> None:
     """The length that a target error probability needs.
 
     Example: exponents sample-size --mu 0.3,0.7 --pi 0.7,0.3 -M 10 --error 1e-6
     """
-    result = simulation.sample_size(_one_point(setting), error, rng=seed, workers=workers)
+    result = simulation.sample_size(
+        _one_point(setting), error, test=test, rng=seed, workers=workers
+    )
+    plan = {"target": error, "call": result.call, "command": _command(result.options)}
     if as_json:
-        output.print_json(output.records(error_columns(result.error))[0] | {"target": error})
+        output.print_json(output.records(error_columns(result.error))[0] | plan)
     else:
-        click.echo(result)
+        click.echo(f"{result}\n         or: {plan['command']}")

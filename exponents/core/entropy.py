@@ -32,8 +32,16 @@ def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
 
 def divergence(q: Floats, p: Floats, axis: int) -> Floats:
     """D(q‖p) along `axis`."""
-    terms = kl_terms(q, p, log_ratio(q, p, q - p))
-    return np.where(q > 0, np.where(p > 0, terms, np.inf), p).sum(axis)
+    difference = q - p
+    x = log_ratio(q, p, difference)
+    found = np.asarray((q * x - difference).sum(axis))
+    # That sum has a relative error of about 1e-16/√D, so only a small one needs the series.
+    if some(small := found < 1e-6):
+        close = (np.moveaxis(a, axis, -1)[small] for a in np.broadcast_arrays(q, p, x))
+        found[small] = kl_terms(*close).sum(-1)
+    if not every(p > 0):
+        found[((q > 0) & (p == 0)).any(axis)] = np.inf
+    return found[()]
 
 
 def midpoint(p: Floats, q: Floats, axis: int) -> tuple[Floats, Floats]:

@@ -1,14 +1,15 @@
 """The result of the three exponent functions."""
 
+import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from .arrays import Floats, Shaped, every
 from .minimiser import Minimiser
+from .quantity import Quantity
 
 CERTIFIED = 1e-6
 """The relative width of a certified bracket."""
@@ -21,11 +22,11 @@ class UncertifiedWarning(UserWarning):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Exponent:
+class Exponent(Quantity):
     """An error exponent in nats per sample, and how sure it is.
 
     For a batch the numbers are arrays of its shape, and indexing gives the result at some points.
-    `float()` and `np.asarray()` give `value`.
+    In arithmetic it stands for `value`.
 
     Attributes
     ----------
@@ -39,14 +40,18 @@ class Exponent:
         Whether the worst event is in the convex regime, where its Lagrange dual is exact.
     minimiser
         The most likely way to err.
+    solver
+        "auto" for the package's certified solvers, "cvxpy", or "search" for a test of which only
+        the scores are known. A search proves no lower bound, so `lower` is then 0.
     """
 
     name: str
-    value: Shaped
+    value: Shaped = field()
     lower: Shaped
     upper: Shaped
     convex: Shaped
     minimiser: Minimiser
+    solver: str = field(default="auto", kw_only=True)
 
     @property
     def certified(self) -> Shaped:
@@ -54,31 +59,28 @@ class Exponent:
         return self.lower >= self.upper * (1 - CERTIFIED)
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return np.shape(self.value)
-
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.value, dtype=dtype, copy=copy or None)
-
-    def __format__(self, spec: str) -> str:
-        return format(self.value, spec) if spec else repr(self)
+    def bits(self) -> Shaped:
+        """The value in bits."""
+        return self.value / math.log(2)
 
     def __getitem__(self, index: Any) -> "Exponent":
         parts = (np.asarray(a)[index] for a in (self.value, self.lower, self.upper, self.convex))
         value, lower, upper, convex = (part if part.ndim else part.item() for part in parts)
-        return Exponent(self.name, value, lower, upper, convex, self.minimiser[index])
+        return Exponent(
+            self.name, value, lower, upper, convex, self.minimiser[index], solver=self.solver
+        )
 
     def __repr__(self) -> str:
         if self.shape:
             values: Floats = self.value
             doubtful = values.size - np.count_nonzero(self.certified)
             status = f"{doubtful} of {values.size} NOT CERTIFIED" if doubtful else "all certified"
+            status = "upper bounds found by search" if self.solver == "search" else status
             return f"{self.name}, in nats, {status}:\n{np.array2string(values, threshold=20)}"
         status = "certified"
-        if not self.certified:
+        if self.solver == "search" and not self.certified:
+            status = "an upper bound found by search"
+        elif not self.certified:
             status = f"NOT CERTIFIED: it lies in [{self.lower:.7g}, {self.upper:.7g}]"
         way = "".join(f"\n  {line}" for line in repr(self.minimiser).splitlines())
         return f"{self.name}: {self.value:.6g} nats, {status}{way}"

@@ -1,13 +1,25 @@
-"""A root finder for batches of rising functions of one variable."""
+"""Root finders for functions of one variable."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .arrays import Floats, some
 
 State = TypeVar("State")
+Point = TypeVar("Point", float, Floats)
+
+
+def bisect(holds: Callable[[Point], Any], good: Point, bad: Point, halvings: int) -> Point:
+    """A point at which a condition holds, next to one at which it does not.
+
+    It is taken to hold at `good` and not at `bad`. Arrays of points go entry by entry.
+    """
+    for _ in range(halvings):
+        middle = (good + bad) / 2
+        good, bad = np.where(holds(middle), [middle, bad], [good, middle])
+    return good
 
 
 def unit_root(

@@ -5,6 +5,8 @@ from scipy.special import gammaln, softmax
 
 from .arrays import Floats, Ints, total
 
+_NEARLY_MULTINOMIAL = 0.02  # a width of exactly 1 would need an infinite urn
+
 
 def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
     """Draw `wanted` balls from each urn. An urn has the count of each colour on its last axis.
@@ -36,6 +38,11 @@ def deal(totals: Ints, rows: int, n: int, rng: np.random.Generator) -> Ints:
         sizes[big] -= halves
         piles, sizes = np.concatenate([piles, taken], 1), np.append(sizes, halves)
     return piles
+
+
+def urn_size(draws: Floats | int, widths: Floats) -> Floats:
+    """The balls in an urn whose counts have `widths` times the variance of multinomial ones."""
+    return np.maximum((draws - widths) / np.maximum(np.abs(widths - 1), _NEARLY_MULTINOMIAL), 0.5)
 
 
 @np.errstate(divide="ignore")

@@ -1,19 +1,21 @@
 """Find the outlying rows of a table of counts."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import TINY, Floats, Ints, Seed
+from ..core.arrays import Floats, Ints, Seed
 from ..core.laws import as_law, in_order
 from ..core.model import FalseAlarm, check_false_alarm, outlier_count
-from ..core.rules import Fit, rule_for
+from ..procedures import Given, Test
+from ..procedures.gl import GL
 from ..reading.counting import as_counts
-from .gl_test import GLTest, vanishing_threshold
-from .p_value import among_uneven_rows, dispersions, p_value
+from .flags import procedure_for
+from .level import significance
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +27,17 @@ class Detection:
     outliers
         The rows named, in order and counted from 0. It is empty if the answer is "none".
     labels
-        Their labels, or None if the input had none.
+        Their labels, or None if the input had none. `row_labels` has those of all the rows.
     p_value
-        That of "no outlier". It allows for `dispersion`.
+        That of "no outlier", where typical rows may vary among themselves, or their samples be
+        serially dependent. With a `dispersion` given, it is for that one.
+    p_value_iid
+        That of the paper's model, in which every typical sample is an independent draw of one law.
+    suspects
+        The rows whose evidence `p_value` weighs. They are usually the rows named.
     scores
-        For each row, the log-likelihood gained by naming it alone, in nats.
+        The test's score of each row. For the GL test, the log-likelihood gained by naming it
+        alone, in nats.
     dispersion
         How much the rows not named vary, relative to i.i.d. samples from one law.
     exhaustive
@@ -37,19 +45,40 @@ class Detection:
     """
 
     outliers: list[int]
-    labels: list[Any] | None
+    row_labels: Sequence[Any] | None
     p_value: float
+    p_value_iid: float
+    suspects: list[int]
     scores: Floats
     dispersion: float
     exhaustive: bool
 
+    @property
+    def labels(self) -> list[Any] | None:
+        return None if self.row_labels is None else [self.row_labels[row] for row in self.outliers]
+
+    def _names(self, rows: list[int]) -> str:
+        return ", ".join(
+            str(row if self.row_labels is None else self.row_labels[row]) for row in rows
+        )
+
     def __repr__(self) -> str:
-        names = ", ".join(map(str, self.labels or self.outliers)) or "none"
-        p = f"= {self.p_value:.2g}" if self.p_value > 1e-300 else "< 1e-300"
+        p, iid = (
+            f"= {p:.2g}" if p > 1e-300 else "< 1e-300" for p in (self.p_value, self.p_value_iid)
+        )
         lines = [
-            f"Outliers among {len(self.scores):,} sequences: {names}",
-            f"p {p} for no outlier, at dispersion {self.dispersion:.3g}",
+            f"Outliers among {len(self.scores):,} sequences: {self._names(self.outliers) or 'none'}"
         ]
+        if self.p_value > 3 * self.p_value_iid + 1e-300:
+            lines += [
+                f"p {p} for no outlier, if typical rows may vary as much as the other rows do "
+                f"(dispersion {self.dispersion:.3g})",
+                f"p {iid} if every typical sample is an independent draw from one law",
+            ]
+        else:
+            lines.append(f"p {p} for no outlier, at dispersion {self.dispersion:.3g}")
+        if self.outliers and self.suspects != self.outliers and self.p_value < 0.1:
+            lines.append(f"The evidence for an outlier comes from: {self._names(self.suspects)}")
         if not self.exhaustive:
             lines.append("The search was not exhaustive: a better set may exist")
         return "\n".join(lines)
@@ -85,25 +114,6 @@ def _refuse_impossible_rows(counts: Ints, mu: Floats | None, pi: Floats | None, 
             raise ValueError("mu and pi cannot have produced these counts; check their zeros")
 
 
-def _concentrate(counts: Ints, test: GLTest, rows: Ints) -> Ints:
-    """Refit the laws to the two sides and choose the rows again, while that changes them."""
-
-    def log_type(c: Ints) -> Floats:
-        return np.log(np.maximum(c / c.sum(-1, keepdims=True), TINY))
-
-    whole, own = counts.sum(0), (counts * log_type(counts)).sum(1)
-    for _ in range(100):
-        inside = counts[rows].sum(0)
-        fitted = counts @ log_type(inside) if test.rule.outliers is Fit.POOLED else own
-        gains = fitted - counts @ log_type(whole - inside)
-        chosen = np.argsort(-gains, kind="stable")[: test.T]
-        chosen = chosen[: max(test.sizes[0], np.count_nonzero(gains[chosen] > 0))]
-        if set(chosen) == set(rows):
-            break
-        rows = chosen
-    return rows
-
-
 def detect(
     counts: Any,
     T: int = 1,
@@ -111,11 +121,12 @@ def detect(
     at_most: bool = False,
     mu: ArrayLike | None = None,
     pi: ArrayLike | None = None,
+    test: Test = None,
     false_alarm: FalseAlarm = None,
     dispersion: float | None = None,
     rng: Seed = None,
 ) -> Detection:
-    """Name the T rows that follow another law than the rest, by the generalised likelihood test.
+    """Name the T rows that follow another law than the rest.
 
     Parameters
     ----------
@@ -126,41 +137,49 @@ def detect(
         As in `Model`. Without `false_alarm`, outliers are always named, so read the p-value.
     mu, pi
         The laws, if they are known. `mu` may have a row for each sequence.
+    test
+        As in `error_exponent`. By default, the generalised likelihood test.
     dispersion
         By default it is estimated. Give 1 if the samples are known to be i.i.d.
     rng
-        A seed or generator, for ties and for the p-value.
+        A seed or generator, for ties.
+
+    Returns
+    -------
+    Detection
+
+    References
+    ----------
+    Y. Li, S. Nitinawarat and V. V. Veeravalli, "Universal outlier hypothesis testing", IEEE
+    Transactions on Information Theory 60(7), 2014.
 
     Examples
     --------
     >>> detect([[70, 30], [68, 32], [31, 69], [146, 54]], rng=0).outliers
     [2]
     """
+    from .uneven import dispersion_of  # SciPy loads on first use
+
     counts, labels, symbols = as_counts(counts)
-    M, K = counts.shape
-    T = outlier_count(T, M)
+    T = outlier_count(T, len(counts))
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
     mu, pi = _known_law("mu", mu, counts, symbols), _known_law("pi", pi, counts, symbols)
     _refuse_impossible_rows(counts, mu, pi, T)
-    known = (None, "pi", "mu", "both")[2 * (mu is not None) + (pi is not None)]
-    at_most = at_most and T > 1
-    test = GLTest(rule_for(known, T, at_most, mu is not None and mu.ndim > 1), T, at_most, mu, pi)
-    if false_alarm == "vanishing":
-        test = replace(test, spread=vanishing_threshold(M, K, counts.sum() / M))
+    given = Given(T, at_most and T > 1, mu, pi)
+    procedure = procedure_for(test, given, false_alarm, dispersion)
+    verdicts = procedure.decide(counts[None], coin=np.random.default_rng(rng).random())
+    rows = verdicts.named[0][verdicts.named[0] >= 0]
+    outliers = [] if verdicts.silent[0] else sorted(rows.tolist())
 
-    rng = np.random.default_rng(rng)
-    scores = replace(test, budget=10**8 // (K + 10))(counts[None], coin=rng.random())
-    rows = scores.named[0][scores.named[0] >= 0]
-    if not scores.exhaustive[0] and known is None:
-        rows = _concentrate(counts, test, rows)
+    # Whichever test names the rows, the evidence of an outlier is the likelihood ratio.
+    judge, best = GL().told(given).against_no_outlier, verdicts.likeliest
+    if best is None or (judge.given.mu is None) != (mu is None):
+        best = judge.rank(counts[None]).named
     level = false_alarm if isinstance(false_alarm, Real) else 1.0
-    p = p_value(counts, test, dispersion, level, rng)
-    spread = dispersion or float(dispersions(counts[None], rows[None], pi)[0])
-    if dispersion is None:
-        p = max(p, among_uneven_rows(scores.singles[0], rows, spread, K, test))
-    too_alike = false_alarm == "vanishing" and scores.best[0] - scores.low[0] <= test.spread
-    outliers = [] if p > level or too_alike else sorted(rows.tolist())
-    named = None if labels is None else [labels[row] for row in outliers]
-    return Detection(outliers, named, p, scores.singles[0], spread, bool(scores.exhaustive[0]))
+    p, p_iid, suspects = significance(judge, counts, best[0], dispersion, level)
+    return Detection(
+        outliers, labels, p, p_iid, sorted(suspects.tolist()), verdicts.scores[0],
+        dispersion or dispersion_of(counts, rows, pi), bool(verdicts.exhaustive[0]),
+    )  # fmt: skip

@@ -1,10 +1,11 @@
 """The figures that `exponents figures` makes. Each is a table of numbers and a way to draw it."""
 
-from . import atypical, exponent_curves, geometry, lessons, simulations
+from . import atypical, exponent_curves, geometry, lessons, other_tests, simulations
 from .entry import Entry
 
 GALLERY: dict[str, Entry] = {
     **exponent_curves.ENTRIES,
+    **other_tests.ENTRIES,
     **simulations.ENTRIES,
     **geometry.ENTRIES,
     **lessons.ENTRIES,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from .. import atypicality as at
 from ..plots.series import plot_scan
 from ..plots.style import COLOURS, axes, legend_below, series_styles
-from ..tables.comparison import Columns, rows_where, stack
+from ..tables.columns import Columns, rows_where, stack
 from .entry import Entry
 
 _TAU = 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from ..tables.comparison import Columns
+from ..tables.columns import Columns
 
 
 class Entry(NamedTuple):

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from ..core.arrays import Ints
 from ..core.model import Model
 from ..plots.against_m import by_pair, draw_curves
-from ..tables.comparison import Columns, compare, rows_where, stack
+from ..tables.columns import Columns, rows_where, stack
+from ..tables.comparison import compare
 from ..theorems import gl_exponent
 from .entry import Entry
 
@@ -77,9 +78,11 @@ def draw_distinct_outliers(table: Columns, figure: Figure) -> None:
         "gl": "nothing known (Theorem 9)",
         "bound": "lower bound (Theorem 10)",
     }
-    laws = "$μ_1(0)$ = 0.4; the others 0.3, 0.25, 0.2 in turn"
-    ax = draw_curves(figure.subplots(), [(laws, table)], kinds)
-    ax.set_title("Two distinct outliers: π = (0.7, 0.3)")
+    laws = (
+        "Two distinct outliers, and π = (0.7, 0.3). As an outlier, the first sequence\n"
+        "has μ(0) = 0.4, and the others have 0.3, 0.25 and 0.2 in turn"
+    )
+    draw_curves(figure.subplots(), [(laws, table)], kinds)
 
 
 def unknown_number() -> Columns:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from ..core.model import Model
 from ..plots import plot_decision_regions, plot_simplex
 from ..plots.binary import draw_ratios, ratios
-from ..tables.comparison import Columns
+from ..tables.columns import Columns
 from ..theorems import gl_exponent
 from .entry import Entry
 from .exponent_curves import MU, PI

@@ -8,7 +8,8 @@ from ..classical import hoeffding, hoeffding_log_errors, sanov, sanov_log_probab
 from ..classical.divergences import bhattacharyya
 from ..core.model import Model
 from ..plots.style import COLOURS, axes, legend_below, series_styles
-from ..tables.comparison import Columns, error_columns, rows_where, stack
+from ..tables.columns import Columns, rows_where, stack
+from ..tables.comparison import error_columns
 from .entry import Entry
 from .exponent_curves import MU, PI
 

@@ -9,7 +9,7 @@ from ..core.model import Model
 from ..plots.against_n import draw_errors, errors_with_slope
 from ..plots.style import axes, legend_below, series_styles
 from ..simulation import cross_check
-from ..tables.comparison import Columns, rows_where, stack
+from ..tables.columns import Columns, rows_where, stack
 from .entry import Entry
 from .exponent_curves import MU, PI
 

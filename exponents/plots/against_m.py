@@ -1,16 +1,21 @@
 """Exponents against the number of sequences."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ..core.model import Model
-from ..tables.comparison import Columns, compare, rows_where
-from .style import axes, legend_below, series_styles
+from ..procedures import NAMED_TESTS
+from ..tables.columns import Columns, rows_where
+from ..tables.comparison import Tests, by_name, compare, exponent_columns
+from .style import axes, legend_below, plain_text, series_styles
 
 _DASHES = {"optimal": ":", "gl": "-", "bound": "--", "pi_known": "-."}
+_MORE_DASHES = (0, (5, 1)), (0, (3, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)), (0, (1, 3))
 _NAMES = {"optimal": "optimal exponent", "gl": "GL test", "bound": "lower bound"}
 
 
@@ -20,20 +25,33 @@ def draw_curves(
     kinds: Mapping[str, str],
     unit: str = "nats",
 ) -> Axes:
-    """Colour and marker tell the named series apart, and dashes the `kinds` of exponent."""
-    ax = axes(ax)
-    handles = []
-    for (name, table), style in zip(series, series_styles(len(series)), strict=True):
+    """Dashes tell the `kinds` of exponent apart. Colours and markers tell the named series
+    apart or, if there is only one, the kinds again."""
+    ax, alone, spare = axes(ax), len(series) == 1, cycle(_MORE_DASHES)
+    dashes: dict[str, Any] = {kind: _DASHES.get(kind) or next(spare) for kind in kinds}
+    styles = series_styles(len(kinds) if alone else len(series))
+    handles, lines = [], []
+    for s, (name, table) in enumerate(series):
         order = np.argsort(table["M"])
-        for kind in kinds:
+        for k, (kind, label) in enumerate(kinds.items()):
             level = kind in ("optimal", "pi_known") and len(order) > 1
+            style = styles[k if alone else s] | {"linestyle": dashes[kind]}
+            style |= {"marker": ""} if level else {}
+            every = (0.12 * k / len(kinds), 0.12) if len(order) > 12 else None
             ax.plot(
-                table["M"][order], table[kind][order], linestyle=_DASHES[kind],
-                markevery=[] if level else 0.12 if len(order) > 12 else None, **style,
-            )  # fmt: skip
-        handles.append(Line2D([], [], linestyle="", label=name, **style))
-    colour = "black" if len(series) > 1 else handles[0].get_color()
-    lines = [Line2D([], [], color=colour, ls=_DASHES[k], label=name) for k, name in kinds.items()]
+                table["M"][order],
+                table[kind][order],
+                markevery=every,
+                label=label if alone else f"{name}: {label}",
+                **style,
+            )
+            if not s:
+                key = style if alone else {"color": "black", "linestyle": dashes[kind]}
+                lines.append(Line2D([], [], label=label, **key))
+        handles.append(Line2D([], [], linestyle="", label=name, **styles[s]))
+    if alone:
+        ax.set_title(series[0][0], fontsize="medium")
+        handles, lines = lines[: -(-len(lines) // 2)], lines[-(-len(lines) // 2) :]
     gaps = [Line2D([], [], linestyle="", label=" ")] * abs(len(handles) - len(lines))
     entries = handles + gaps + lines if len(handles) < len(lines) else handles + lines + gaps
     legend_below(ax, handles=entries, labels=[str(e.get_label()) for e in entries], ncols=2)
@@ -50,16 +68,46 @@ def by_pair(table: Columns) -> list[tuple[str, Columns]]:
     return [(f"μ = {t['mu'][0]}, π = {t['pi'][0]}", t) for t in rows_where(table, "pair")]
 
 
-def draw_comparison(ax: Axes | None, table: Columns, bits: bool) -> Axes:
+def title_of(name: str) -> str:
+    return NAMED_TESTS[name].title if name in NAMED_TESTS else plain_text(name)
+
+
+def draw_comparison(ax: Axes | None, table: Columns, bits: bool, tests: Sequence[str] = ()) -> Axes:
     kinds = {kind: name for kind, name in _NAMES.items() if np.isfinite(table[kind]).any()}
+    if tests:
+        kinds = {"optimal": _NAMES["optimal"]} | {name: title_of(name) for name in tests}
     return draw_curves(ax, by_pair(table), kinds, "bits" if bits else "nats")
 
 
-def plot_against_m(model: Model, *, bits: bool = False, ax: Axes | None = None) -> Axes:
-    """The optimal exponent, the GL exponent and the lower bound of each of the model's pairs.
+def plot_against_m(
+    model: Model, tests: Tests | None = None, *, bits: bool = False, ax: Axes | None = None
+) -> Axes:
+    """The exponents of each of the model's pairs, against M.
 
-    >>> ax = plot_against_m(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=range(3, 100)))
-    >>> len(ax.lines)
+    Parameters
+    ----------
+    model
+        With several values of M.
+    tests
+        Tests to draw beside the optimal exponent: a list, or a dictionary by the names to show.
+        By default, the GL test and its lower bound.
+    bits
+        Whether to use bits, and not nats.
+    ax
+        By default, new axes.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=range(3, 100))
+    >>> len(plot_against_m(model).lines)
     3
+    >>> [line.get_label() for line in plot_against_m(model, ["gl", "mmd"]).lines]
+    ['optimal exponent', 'GL test', 'MMD test']
     """
-    return draw_comparison(ax, compare(model, bits=bits)[0], bits)
+    named = by_name(tests)
+    table = compare(model, bits=bits)[0] | exponent_columns(model, named, bits)
+    return draw_comparison(ax, table, bits, list(named))

@@ -1,6 +1,6 @@
 """Error probabilities against the length of the sequences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Seed
 from ..core.model import Model, require_one_point
+from ..procedures import Test
 from ..simulation import error_probability
-from ..simulation.experiment import ScoreFunction
-from ..tables.comparison import Columns, error_columns
-from ..theorems import gl_exponent
-from .style import axes, legend_below, plain_text, series_styles
+from ..tables.columns import Columns
+from ..tables.comparison import Tests, by_name, error_columns
+from ..theorems import error_exponent
+from .against_m import title_of
+from .style import axes, legend_below, series_styles
 
 
 def draw_errors(ax: Axes | None, series: Sequence[tuple[str, Columns]]) -> Axes:
@@ -46,28 +48,27 @@ def draw_errors(ax: Axes | None, series: Sequence[tuple[str, Columns]]) -> Axes:
     return ax
 
 
-def errors_with_slope(model: Model, n: ArrayLike, rng: Seed) -> Columns:
-    table = error_columns(error_probability(model, n, rng=rng))
-    return table | {"exponent": np.full(len(table["n"]), gl_exponent(model).value)}
+def errors_with_slope(model: Model, n: ArrayLike, rng: Seed, test: Test = None) -> Columns:
+    table = error_columns(error_probability(model, n, test=test, rng=rng))
+    return table | {"exponent": np.full(len(table["n"]), error_exponent(model, test).value)}
 
 
 def plot_error_probability(
     model: Model,
     n: ArrayLike,
     *,
-    tests: Mapping[str, ScoreFunction] | None = None,
+    tests: Tests | None = None,
     rng: Seed = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The GL test's error probability with its predicted slope, beside those of your own `tests`.
+    """The GL test's error probability against n, beside those of other tests, with their slopes.
 
     >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3)
     >>> ax = plot_error_probability(model, [5, 10, 20], tests={"most ones": lambda c: c[..., 1]})
     """
     require_one_point(model, "this plot")
     series = [("GL test", errors_with_slope(model, n, rng))]
-    for name, test in (tests or {}).items():
-        series.append(
-            (plain_text(name), error_columns(error_probability(model, n, test=test, rng=rng)))
-        )
+    for name, test in by_name(tests).items():
+        if test not in (None, "gl"):
+            series.append((title_of(name), errors_with_slope(model, n, rng, test)))
     return draw_errors(ax, series)

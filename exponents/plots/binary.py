@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from ..classical.divergences import kl
 from ..core.arrays import Floats
 from ..core.model import Model, require_one_point
-from ..simulation.simulator import Simulator
-from ..tables.comparison import Columns
+from ..procedures import Given, as_procedure
+from ..tables.columns import Columns
 from ..theorems import gl_exponent, optimal_exponent
 from .style import COLOURS, axes, legend_below
 
@@ -21,7 +21,7 @@ def _laws(first: Floats) -> Floats:
     return np.stack([first, 1 - first], axis=-1)
 
 
-def _require_binary(model: Model) -> None:
+def require_binary(model: Model) -> None:
     require_one_point(model, "this plot")
     if len(model.pi) != 2 or model.distinct:
         raise ValueError("this plot is for two symbols and one outlier law")
@@ -35,7 +35,7 @@ def plot_decision_regions(model: Model, *, ax: Axes | None = None) -> Axes:
 
     >>> ax = plot_decision_regions(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3))
     """
-    _require_binary(model)
+    require_binary(model)
     result = gl_exponent(model)
     if model.M != 3 or not 0 < result.value < np.inf:
         raise ValueError("this plot is for M = 3 and an exponent that is positive and finite")
@@ -43,7 +43,7 @@ def plot_decision_regions(model: Model, *, ax: Axes | None = None) -> Axes:
     x, y = np.meshgrid(*[np.linspace(0.001, 0.999, 400)] * 2)
     types = _laws(np.stack([x, y, np.full_like(x, rest[0])], axis=-1))
     counts = np.rint(10**6 * types).reshape(-1, 3, 2)
-    scores = Simulator(model).test(counts).singles.reshape(*x.shape, 3)
+    scores = as_procedure(None, Given.of(model)).decide(counts).scores.reshape(*x.shape, 3)
     rate = kl(types, [model.mu, model.pi, model.pi]).sum(-1)
 
     ax = axes(ax)
@@ -72,15 +72,20 @@ def plot_decision_regions(model: Model, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def ratios(model: Model, steps: int) -> Columns:
-    """The GL exponent over the optimal one, on a grid that steps around μ = π."""
+def every_pair(model: Model, steps: int) -> Model:
+    """The model on a grid of binary pairs, which steps around μ = π."""
     grid = (np.arange(steps) + 0.5) / steps
     pi, mu = (axis.ravel() for axis in np.meshgrid(grid, grid + 1e-4))
-    pairs = replace(model, mu=_laws(mu), pi=_laws(pi))
+    return replace(model, mu=_laws(mu), pi=_laws(pi))
+
+
+def ratios(model: Model, steps: int) -> Columns:
+    """The GL exponent over the optimal one, for every pair."""
+    pairs = every_pair(model, steps)
     gl = gl_exponent(pairs)
     return {
-        "mu": mu,
-        "pi": pi,
+        "mu": pairs.mu[:, 0],
+        "pi": pairs.pi[:, 0],
         "ratio": gl.value / optimal_exponent(pairs).value,
         "convex": gl.convex,
     }
@@ -117,7 +122,7 @@ def plot_ratio_map(model: Model, *, steps: int = 60, ax: Axes | None = None) -> 
 
     >>> ax = plot_ratio_map(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), steps=10)
     """
-    _require_binary(model)
+    require_binary(model)
     ax = draw_ratios(ax, ratios(model, steps), model.M)
     ax.plot(model.pi[0], model.mu[0], "o", color="white", mec="black")
     return ax

@@ -7,10 +7,10 @@ import numpy as np
 from ..core.arrays import Seed
 from ..core.model import Model, require_one_point
 from ..core.progress import with_progress
+from ..procedures import Test
 from .error_probability import ErrorProbability, gather
 from .running import Runner, Workers, mapper_for
 from .simulator import MOST_SAMPLES, Simulator
-from .strata import costs, silence
 
 TOLERANCE = 0.01
 
@@ -61,28 +61,53 @@ def _shortest(simulator: Simulator) -> int:
                 f"checking the exponent {exponent:.3g} needs more than {MOST_SAMPLES:.0e} "
                 "samples a trial; try laws that are further apart, or a smaller M"
             )
-        if model.false_alarm is None:
-            return round(n)
-        quiet = [(e, silence(e)) for e in simulator.experiments(round(n))]
-        if all(costs(e, s, s.centres[0]).sum() > 1.02 * n * exponent + 10 for e, s in quiet):
+        experiments = (simulator.experiment(round(n), truth) for truth in simulator.truths)
+        costs = (way.least_cost(e) for e in experiments for way in e.test.misses(e))
+        if all(cost > 1.02 * n * exponent + 10 for cost in costs):
             return round(n)
         n *= 1.5
 
 
 def cross_check(
-    model: Model, *, predicted: float | None = None, rng: Seed = None, workers: Workers = 1
+    model: Model,
+    *,
+    test: Test = None,
+    predicted: float | None = None,
+    rng: Seed = None,
+    workers: Workers = 1,
 ) -> CrossCheck:
     """Fit the exponent to simulated error probabilities, and compare it with `predicted`.
 
-    That is by default `gl_exponent(model)`. The lengths are chosen so that the probabilities run
-    from about e⁻¹⁵⁰ to e⁻¹²⁰⁰. Each trial is decided by the test's own statistic; the solver
-    only suggests where to sample.
+    The lengths are chosen so that the probabilities run from about e⁻¹⁵⁰ to e⁻¹²⁰⁰. Each trial is
+    decided by the test's own statistic; the solver only suggests where to sample.
 
+    Parameters
+    ----------
+    model
+        One pair of laws, and one M.
+    test
+        As in `error_exponent`. By default, the GL test.
+    predicted
+        In nats. By default, `error_exponent(model, test)`.
+    rng, workers
+        As in `error_probability`.
+
+    Returns
+    -------
+    CrossCheck
+
+    References
+    ----------
+    R. R. Bahadur and R. Ranga Rao, "On deviations of the sample mean", Annals of Mathematical
+    Statistics 31(4), 1960, for the form of the fit.
+
+    Examples
+    --------
     >>> cross_check(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), rng=0).agrees
     True
     """
     require_one_point(model, "a cross-check")
-    simulator = Simulator(model)
+    simulator = Simulator(model, test)
     predicted = float(simulator.exponent if predicted is None else predicted)
     if not 0 <= predicted < np.inf and 0 < simulator.exponent.value < np.inf:
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
@@ -95,7 +120,7 @@ def cross_check(
         found = [
             simulator.worst(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")
         ]
-    points = gather(n, [(estimate, tuple(e.truth.tolist())) for estimate, e in found])
+    points = gather(n, found)
     if points.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")
 

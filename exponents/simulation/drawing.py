@@ -8,18 +8,20 @@ from functools import lru_cache
 from math import lgamma
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
 from ..core.compiled import compiled
 
 _MOST_ENTRIES = 2**22
 
+Shorts = NDArray[np.int16]
+
 
 @compiled
-def _alias_tables(laws: Floats, n: int) -> tuple[Floats, Ints]:
+def _fill_alias_tables(laws: Floats, n: int, keep: Floats, alias: Shorts) -> None:
     """Walker's tables for each law, each symbol but the last, and each number of samples left."""
     L, K = laws.shape
-    keep, alias = np.ones((L, K - 1, n + 1, n + 1)), np.zeros((L, K - 1, n + 1, n + 1), np.int16)
     log_factorial = np.array([lgamma(k + 1.0) for k in range(n + 1)])
     small, large = np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
     for law, y, left in np.ndindex(L, K - 1, n + 1):
@@ -44,18 +46,21 @@ def _alias_tables(laws: Floats, n: int) -> tuple[Floats, Ints]:
             mass[rich] -= 1 - mass[poor]
             if mass[rich] < 1:
                 small[smalls], smalls, larges = rich, smalls + 1, larges - 1
-    return keep, alias
 
 
 @lru_cache(maxsize=2)
-def _cached_tables(laws: bytes, K: int, n: int) -> tuple[Floats, Ints]:
-    return _alias_tables(np.frombuffer(laws).reshape(-1, K), n)
+def _cached_tables(laws: bytes, K: int, n: int) -> tuple[Floats, Shorts]:
+    rows = np.frombuffer(laws).reshape(-1, K)
+    keep = np.ones((len(rows), K - 1, n + 1, n + 1))
+    _fill_alias_tables(rows, n, keep, alias := np.zeros(keep.shape, np.int16))
+    return keep, alias
 
 
 @compiled
-def _look_up(keep: Floats, alias: Ints, law_of: Ints, n: int, uniforms: Floats) -> Ints:
+def _look_up(
+    keep: Floats, alias: Shorts, law_of: Ints, n: int, uniforms: Floats, tables: Ints
+) -> None:
     steps, M, trials = uniforms.shape
-    tables = np.empty((trials, M, steps + 1), np.int64)
     for j in range(M):
         for y in range(steps):
             keeps, aliases = keep[law_of[j], y], alias[law_of[j], y]
@@ -67,7 +72,6 @@ def _look_up(keep: Floats, alias: Ints, law_of: Ints, n: int, uniforms: Floats) 
                 other = np.int64(aliases[entry])
                 count = other + (u - k < keeps[entry]) * (k - other)
                 tables[b, j, y], tables[b, j, y + 1] = count, left - count
-    return tables
 
 
 def draw_tables(laws: Floats, law_of: Ints, n: int, trials: int, rng: np.random.Generator) -> Ints:
@@ -75,6 +79,6 @@ def draw_tables(laws: Floats, law_of: Ints, n: int, trials: int, rng: np.random.
     M, K = len(law_of), laws.shape[1]
     if not 0 < len(laws) * (K - 1) * (n + 1) ** 2 <= _MOST_ENTRIES:
         return rng.multinomial(n, laws[law_of], (trials, M))
-    return _look_up(
-        *_cached_tables(laws.tobytes(), K, n), law_of, n, rng.random((K - 1, M, trials))
-    )
+    tables, uniforms = np.empty((trials, M, K), np.int64), rng.random((K - 1, M, trials))
+    _look_up(*_cached_tables(laws.tobytes(), K, n), law_of, n, uniforms, tables)
+    return tables

@@ -2,111 +2,75 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..core.arrays import Ints, Seed, Shaped
+from ..core.arrays import Ints, Seed, Shaped, shaped
 from ..core.laws import batch_shape
 from ..core.model import Model, point_of, whole_numbers
-from .experiment import Estimate, Mistake, ScoreFunction
+from ..core.probability import Probability, abridged
+from ..procedures import Test
 from .running import PRECISION, Runner, Workers, mapper_for
-from .simulator import Simulator
+from .simulator import Outcome, Simulator
 
 Method = Literal["auto", "exact", "plain", "importance"]
 
 
-def describe(log_value: float, relative_error: float, method: str) -> str:
-    """A probability in words, to three digits even where it underflows."""
-    value = f"{np.exp(log_value):.3g}"
-    if -np.inf < log_value < -700:
-        power, digits = divmod(log_value / np.log(10), 1)
-        value = f"{10**digits:.3g}e{power:.0f}"
-    if relative_error == np.inf:
-        return f"below {value} (no error seen; 95% limit)"
-    sureness = f" ± {100 * relative_error:.2g}%" if relative_error else ""
-    return f"{value}{sureness} ({method})"
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class ErrorProbability:
-    """The probability of any answer but the true set. For a batch, the fields have its shape.
+class ErrorProbability(Probability):
+    """The `Probability` of any answer but the true set. For a batch, the fields have its shape.
 
     Attributes
     ----------
-    value, log_value
-        The probability, and its natural logarithm, which stays finite where it underflows.
-        If `is_upper_limit`, no error was seen, and this is a 95% upper limit.
-    relative_error
-        One standard error over the value: 0 if it is exact, and infinite for an upper limit.
-    method, trials
-        "exact", "plain" or "importance", and the number of trials behind the estimate.
+    n
+        The length of each sequence.
     hypothesis
         The outlying sequences that were simulated, as a tuple of indices.
-    miss, false_alarm
-        If the test may answer "none": the chance of that answer when there are outliers, which
-        is part of `value`, and the chance of any other answer when there are none.
+    miss, wrong_name, false_alarm
+        If the test may answer "none": the chances of that answer and of a wrong set, whose sum
+        is `value`; and the chance of any other answer when there is no outlier.
     """
 
-    n: Shaped
-    log_value: Shaped
-    relative_error: Shaped
-    method: Shaped
-    trials: Shaped
-    hypothesis: Shaped
+    n: Shaped = field(kw_only=True)
+    hypothesis: Shaped = field(kw_only=True)
     miss: "ErrorProbability | None" = None
+    wrong_name: "ErrorProbability | None" = None
     false_alarm: "ErrorProbability | None" = None
-
-    @property
-    def value(self) -> Shaped:
-        return np.exp(self.log_value) if np.ndim(self.n) else float(np.exp(self.log_value))
-
-    @property
-    def is_upper_limit(self) -> Shaped:
-        return self.relative_error == np.inf
-
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.value, dtype=dtype)
-
-    def _texts(self) -> list[str]:
-        return list(
-            map(describe, *map(np.ravel, (self.log_value, self.relative_error, self.method)))
-        )
 
     def __repr__(self) -> str:
         lines = [
             f"Error probability at n = {n}: {text}"
-            for n, text in zip(np.ravel(self.n), self._texts(), strict=True)
+            for n, text in zip(np.ravel(self.n), self.texts(), strict=True)
         ]
-        if self.miss and self.false_alarm:
-            parts = zip(lines, self.miss._texts(), self.false_alarm._texts(), strict=True)
-            lines = [
-                f"{line}\n  misses: {miss}\n  false alarms: {alarm}" for line, miss, alarm in parts
-            ]
-        return "\n".join(lines if len(lines) <= 20 else [*lines[:10], "…", *lines[-9:]])
+        parts = {
+            "misses": self.miss,
+            "wrong names": self.wrong_name,
+            "false alarms": self.false_alarm,
+        }
+        for name, part in parts.items():
+            if part:
+                lines = [f"{a}\n  {name}: {b}" for a, b in zip(lines, part.texts(), strict=True)]
+        return abridged(lines)
 
 
-def gather(n: NDArray[Any], found: Sequence[tuple[Estimate, tuple[int, ...]]]) -> ErrorProbability:
-    """Put the estimates at each n, with their hypotheses, into one result."""
-    hypotheses = np.empty(len(found), object)
-    for point, (_, truth) in enumerate(found):
-        hypotheses[point] = truth
-    fields = [
-        np.array([estimate[f] for estimate, _ in found]) for f in range(len(Estimate._fields))
-    ]
-    arrays = (array.reshape(n.shape) for array in (n, *fields, hypotheses))
-    values: list[Shaped] = [array if n.ndim else array.item() for array in arrays]
-    return ErrorProbability(*values)
+def gather(n: Ints, found: Sequence[Outcome]) -> ErrorProbability:
+    """Put the outcomes at each n into one result."""
+    truths = np.fromiter((outcome.truth for outcome in found), object, len(found))
+
+    def part(name: str) -> ErrorProbability:
+        points = [getattr(outcome, name) for outcome in found]
+        where = {"n": shaped(n, n.shape), "hypothesis": shaped(truths, n.shape)}
+        return ErrorProbability.gathered(points, n.shape, **where)
+
+    if found and found[0].miss:
+        return replace(part("error"), miss=part("miss"), wrong_name=part("wrong_name"))
+    return part("error")
 
 
-def _points(
-    model: Model, n: ArrayLike, test: ScoreFunction | None = None
-) -> tuple[Ints, list[tuple[Simulator, int]]]:
+def _points(model: Model, n: ArrayLike, test: Test) -> tuple[Ints, list[tuple[Simulator, int]]]:
     """n, broadcast with the model, and the simulator and the length of each point."""
     n = whole_numbers("n", n, 1, 10**11)
     shape = batch_shape(model=model.shape, n=n.shape)
@@ -116,15 +80,15 @@ def _points(
     return n, [(simulators[i], int(length)) for i, length in zip(which.flat, n.flat, strict=True)]
 
 
+def _false_alarms(
+    n: Ints, points: list[tuple[Simulator, int]], method: str, runner: Runner
+) -> ErrorProbability:
+    return gather(n, [Outcome(s.false_alarm(k, method, runner), ()) for s, k in points])
+
+
 def false_alarms(model: Model, n: ArrayLike, rng: Seed) -> ErrorProbability:
     """The `false_alarm` of `error_probability`, without the work of its other parts."""
-    n, points = _points(model, n)
-    runner = Runner(np.random.default_rng(rng))
-    found = [
-        simulator.false_alarms(simulator.experiments(k)[0], "auto", runner)
-        for simulator, k in points
-    ]
-    return gather(n, [(estimate, ()) for estimate in found])
+    return _false_alarms(*_points(model, n, None), "auto", Runner(np.random.default_rng(rng)))
 
 
 def error_probability(
@@ -133,59 +97,70 @@ def error_probability(
     *,
     method: Method = "auto",
     trials: int | None = None,
-    test: ScoreFunction | None = None,
+    test: Test = None,
     rng: Seed = None,
     workers: Workers = 1,
 ) -> ErrorProbability:
-    """The chance that the model's test errs on sequences of length n, however small it is.
+    """The chance that a test errs on sequences of length n, however small it is.
 
-    With `at_most` it is the largest over the number of outliers. With distinct outliers it is
-    that of the hypothesis whose exponent is least, which the result names.
+    Each trial is decided as `detect` would decide it, with `dispersion=1`. With `at_most` the
+    result is the largest over the number of outliers. With distinct outliers it is that of the
+    hypothesis whose exponent is least, which the result names.
 
     Parameters
     ----------
+    model
+        The laws, the number of sequences, and what the test is told.
     n
         The length of each sequence. It broadcasts with the model.
     method
         "auto" sums exactly if that is quick, samples plainly if errors are common, and
-        otherwise uses importance sampling.
+        otherwise uses importance sampling, centred on the test's own cheapest errors.
     trials
         By default, trials run until the relative error is 2% or a budget is spent.
     test
-        Your own test, in place of the GL test: a function from counts of shape (M, K) to M
-        scores, of which the T highest are named. It must treat the rows alike. It runs much
-        faster if it also takes a batch of shape (trials, M, K).
+        As in `error_exponent`. By default, the GL test.
     rng, workers
         A seed or generator; and a number of threads (−1 for all cores), or a function like `map`.
         The result does not depend on `workers`.
 
+    Returns
+    -------
+    ErrorProbability
+        If no error was seen, it is an upper limit, and says so.
+
+    References
+    ----------
+    J. S. Sadowsky and J. A. Bucklew, "On large deviations theory and asymptotically efficient
+    Monte Carlo estimation", IEEE Transactions on Information Theory 36(3), 1990.
+
     Examples
     --------
-    >>> error_probability(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), n=100)
+    >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3)
+    >>> error_probability(model, n=100)
     Error probability at n = 100: 0.000708 (exact)
+    >>> error_probability(model, n=20, test="median").method
+    'exact'
     """
     if method not in ("auto", "exact", "plain", "importance"):
         raise ValueError(f"method is {method!r}; give 'auto', 'exact', 'plain' or 'importance'")
     if trials is not None:
         trials = int(whole_numbers("trials", trials, 1, 10**13))
     n, points = _points(model, n, test)
-
-    errors, misses, alarms = [], [], []
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)
-        for simulator, length in points:
-            estimate, worst = simulator.worst(length, method, runner)
-            truth = tuple(worst.truth.tolist())
-            errors.append((estimate, truth))
-            if model.false_alarm is not None:
-                miss = replace(worst, mistake=Mistake.MISS)
-                misses.append((simulator.estimate(miss, method, runner), truth))
-                alarms.append((simulator.false_alarms(worst, method, runner), ()))
-    result = gather(n, errors)
-    if trials is None and method != "plain" and np.any(result.relative_error > 5 * PRECISION):
-        warnings.warn(
-            "the budget ran out at a relative error above 10%; give more `trials`", stacklevel=2
-        )
-    return (
-        replace(result, miss=gather(n, misses), false_alarm=gather(n, alarms)) if misses else result
-    )
+        result = gather(n, [simulator.worst(k, method, runner) for simulator, k in points])
+        if result.miss:
+            result = replace(result, false_alarm=_false_alarms(n, points, method, runner))
+    if trials is None and method != "plain":
+        if np.any(result.is_upper_limit):
+            warnings.warn(
+                "none of the test's errors was found, so this is only an upper limit", stacklevel=2
+            )
+        elif np.any(result.relative_error > 5 * PRECISION):
+            warnings.warn(
+                "the budget ran out at a relative error above 10%, so the value may be further "
+                "off than that suggests; give more `trials`",
+                stacklevel=2,
+            )
+    return result

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.method_of_types import every_type, log_choose, log_types
+from ..core.probability import Probability
 from ..core.progress import with_progress
-from .experiment import Estimate, Experiment
-from .running import Sums
+from ..core.sums import Sums
+from .experiment import Experiment
 
 MOST_TABLES = 2e9
 _BATCH = 2**15
@@ -25,7 +26,8 @@ def _classes(experiment: Experiment) -> list[tuple[Floats, Ints]]:
         return [(model.mu, truth), (model.pi, typical)]
     outliers = list(zip(experiment.outlier_laws, truth[:, None], strict=True))
     return outliers + [
-        (model.pi, rows) for rows in (typical[:, None] if model.known == "both" else [typical])
+        (model.pi, rows)
+        for rows in ([typical] if experiment.test.treats_rows_alike else typical[:, None])
     ]
 
 
@@ -79,7 +81,7 @@ def _tables(experiment: Experiment, log_neglected: float) -> Iterator[tuple[Ints
     return extend(0, empty, np.zeros(1), np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64))
 
 
-def exact(experiment: Experiment, log_guess: float) -> Estimate:
+def exact(experiment: Experiment, log_guess: float) -> Probability:
     """The probability. If it is below the guess, the sum is done again with less left out."""
     if log_tables(experiment) > np.log(MOST_TABLES):
         raise ValueError(
@@ -93,4 +95,4 @@ def exact(experiment: Experiment, log_guess: float) -> Estimate:
         sums = sums.plus(Sums.of_logs(len(tables), logs[wrong] + np.log(mistakes[wrong])))
     if sums.log_sum < log_guess:
         return exact(experiment, sums.log_sum)
-    return Estimate(min(sums.log_sum, 0), 0.0, "exact", 0)
+    return Probability(min(sums.log_sum, 0))

@@ -1,4 +1,4 @@
-"""Importance sampling, from a mixture of proposals in each stratum.
+"""Importance sampling, from a mixture of proposals for each way to err.
 
 Pilot runs fit more components to the weighted errors, and shift the shares. The pilots are
 discarded, so the estimate is unbiased.
@@ -11,16 +11,25 @@ import numpy as np
 from scipy.special import softmax
 
 from ..core.arrays import Floats
-from .experiment import Estimate, Experiment
-from .mixture import MOST_DEALT, Mixture
+from ..core.hypothesis import Way
+from ..core.probability import Probability
+from ..core.sums import Sums
+from .experiment import Experiment
+from .mixture import MOST_DEALT, Mixture, blend
 from .proposal import Proposals
-from .running import Runner, Sums
-from .strata import Stratum, costs
+from .running import Runner
 
 BUDGET = 10**8
 """The work allowed on one estimate, in counts drawn, unless its trials are given."""
 
 _NOTHING = -1e300
+
+# The variance is least with each way's share in proportion to the root of its mean square weight.
+# A pilot measures that with noise, and a way that it has not seen may yet matter. So the shares
+# move only in part, and none falls to nothing. These numbers change the speed, and not the mean.
+_TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
+_LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
+_FIT = 30  # errors, from which a component's few numbers a row can be fitted
 
 
 class Pilot(NamedTuple):
@@ -41,32 +50,34 @@ class Plan:
     pilot: Pilot = Pilot()
 
     @classmethod
-    def fitted(
-        cls, experiment: Experiment, strata: list[Stratum], rng: np.random.Generator
-    ) -> "Plan":
-        guesses = [
-            s.log_copies - min(costs(experiment, s, c).sum() for c in s.centres) for s in strata
-        ]
-        shares = 0.7 * softmax(np.maximum(guesses, -1e18) / 2) + 0.3 / len(strata)
-        mixtures = [Mixture.first(Proposals(experiment, stratum)) for stratum in strata]
-        guessed = Pilot(log_slight=max(_NOTHING, max(guesses) - 20))
+    def fitted(cls, experiment: Experiment, ways: list[Way], rng: np.random.Generator) -> "Plan":
+        guesses = [way.log_copies - way.least_cost(experiment) for way in ways]
+        shares = blend(softmax(np.maximum(guesses, -1e18) / 2), _TRUST_IN_GUESSES)
+        mixtures = [Mixture.first(Proposals(experiment, way)) for way in ways]
+        guessed = Pilot(log_slight=max(_NOTHING, max(guesses) - 20))  # e⁻²⁰ is surely slight
         plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)), guessed)
-        for turn in range(4 + min(len(experiment.model.pi) // 4, 12)):  # more symbols take longer
-            if turn >= 4 and plan.pilot.spread < plan._chunk / 40:  # 40 errors' worth
+        for turn in range(_LEAST_PILOTS + 6 + min(len(experiment.model.pi) // 4, 8)):
+            before, plan = plan.pilot.spread, plan._after_pilot(rng)
+            # Pilots go on until 40 errors' worth are seen, and then while they gain much.
+            gaining = 10 < plan.pilot.spread < before / 1.3
+            if turn + 1 >= _LEAST_PILOTS and plan.pilot.spread < plan._chunk / 40 and not gaining:
                 break
-            plan = plan._after_pilot(rng)
         return plan
 
-    def moved(self, experiment: Experiment, exponent: float, rng: np.random.Generator) -> "Plan":
+    def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
         """The plan for the same experiment at a length nearby, which needs one pilot at most."""
-        mixtures = [
-            replace(m, family=Proposals(experiment, m.family.stratum)) for m in self.mixtures
-        ]
-        drift = exponent * abs(experiment.n - self.pilot.n)  # about the most that log P can move
+        mixtures = [replace(m, family=Proposals(experiment, m.family.way)) for m in self.mixtures]
+        drift = self.exponent * abs(experiment.n - self.pilot.n)  # about the most that log P moves
         if drift < 1:
             return Plan(experiment, mixtures, self.pilot)
         cautious = Pilot(log_slight=max(self.pilot.log_slight - drift, _NOTHING))
         return Plan(experiment, mixtures, cautious)._after_pilot(rng)
+
+    @property
+    def exponent(self) -> float:
+        """That of the cheapest centre."""
+        costs = [mixture.family.way.least_cost(self.experiment) for mixture in self.mixtures]
+        return min(costs) / self.experiment.n
 
     @property
     def _shares(self) -> Floats:
@@ -75,12 +86,20 @@ class Plan:
 
     @property
     def _chunk(self) -> int:
-        """As many trials as fit in memory, by the rows that an error involves."""
+        """As many trials as fit in the budget, and in memory by the rows that an error involves."""
         model = self.experiment.model
-        return max(1, min(4000, 2**21 // ((2 * model.T + 1) * len(model.pi))))
+        fits = 2**21 // ((2 * model.T + 1) * len(model.pi))
+        return max(1, min(4000, fits, 200 + BUDGET // (20 * self._work)))
+
+    @property
+    def _work(self) -> int:
+        """A trial's cost, in counts. Drawing a row costs some 4 a symbol; then comes dealing."""
+        ways, dealt = [mixture.family.way for mixture in self.mixtures], self.experiment.cells // 4
+        drawn = 4 * max(len(way.rows) + 1 for way in ways) * len(self.experiment.model.pi)
+        return drawn + (min(dealt, 2 * MOST_DEALT) if all(w.screens for w in ways) else dealt)
 
     def _after_pilot(self, rng: np.random.Generator) -> "Plan":
-        """Run a pilot. Give each stratum a share by the variance that it has to answer for."""
+        """Run a pilot. Give each way a share by the variance that it has to answer for."""
         before, mixtures, found = self._shares, list(self.mixtures), Sums()
         n, model = self.experiment.n, self.experiment.model
         log_needs, sizes = np.full(len(mixtures), -np.inf), rng.multinomial(self._chunk, before)
@@ -88,11 +107,11 @@ class Plan:
             errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
             sums = Sums.of_logs(sizes[s], errors.log_weights)
             log_needs[s], found = (sums.log_squares + np.log(before[s])) / 2, found.plus(sums)
-            if len(errors.counts) >= 30:
+            if len(errors.counts) >= _FIT:
                 mixtures[s] = mixtures[s].refitted(errors)
         if found.log_sum == -np.inf:
             return Plan(self.experiment, mixtures, Pilot(n))
-        after = 0.6 * softmax(log_needs) + 0.35 * before + 0.05 / len(before)
+        after = blend(softmax(log_needs), _TRUST_IN_PILOTS, before, _KEPT_EVEN)
 
         # Dropping what is below c times the mean weight adds at most c to the relative variance,
         # and leaves at most 1/c of the tables to test. They are dear when M or T is large.
@@ -110,8 +129,9 @@ class Plan:
         )
         return Sums.of_logs(trials, np.concatenate([errors.log_weights for errors in drawn]))
 
-    def estimate(self, runner: Runner) -> Estimate:
-        work = min(self.experiment.cells // 4, 2 * MOST_DEALT) + 12 * len(self.experiment.model.pi)
+    def estimate(self, runner: Runner) -> Probability:
         # A standard error that is to be believed takes more trials than a rough value does.
-        least = 12_000 if runner.precision(self.pilot.log_value) < 0.1 else 4000
-        return runner.run(self.sample, "importance", self._chunk, least, max(1000, BUDGET // work))
+        least = 12_000 if runner.aim(self.pilot.log_value) < 0.1 else 4000
+        return runner.run(
+            self.sample, "importance", self._chunk, least, max(1000, BUDGET // self._work)
+        )

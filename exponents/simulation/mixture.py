@@ -1,4 +1,4 @@
-"""A mixture of proposals for one stratum, and the weighted errors that it draws."""
+"""A mixture of proposals for one way to err, and the weighted errors that it draws."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,14 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..core.arrays import Floats, Ints, take
+from ..core.arrays import Floats, Ints, blocks, take
 from .fitting import fit
 from .proposal import Component, Proposals
 
 MOST_DEALT = 500
 """The counts that are dealt into tables, on average over the trials, at most."""
 
-_MOST_FITTED = 8
+_MOST_FITTED = 8  # every component's density is computed for every trial, so the oldest go
+
+# A component's share grows with the part of the variance that it explains; at the best shares those
+# parts are in proportion to the shares. Keeping some for each bounds the weights where no pilot has
+# looked. The newest fit is likely to be the best.
+_TRUST_IN_PILOTS, _KEPT_EVEN, _FOR_THE_NEWEST = 0.6, 0.15, 0.5
+
+
+def blend(aim: Floats, trust: float, before: Floats | None = None, even: float = 0.0) -> Floats:
+    """Shares: `trust` of them follow `aim`, `even` are spread evenly, and the rest stay."""
+    before = np.ones(len(aim)) if before is None else before
+    return trust * aim + even / len(aim) + (1 - trust - even) * before / before.sum()
 
 
 class Errors(NamedTuple):
@@ -44,7 +55,7 @@ class Mixture:
     family: Proposals
     ladder: list[Component]
     fitted: list[Component]
-    shares: Floats  # of all trials, so that they sum to 1 over the strata
+    shares: Floats  # of all trials, so that they sum to 1 over the ways
 
     @classmethod
     def first(cls, family: Proposals) -> "Mixture":
@@ -61,39 +72,44 @@ class Mixture:
         if it stays, so the mean is unchanged. Only what stays is dealt into a table and tested.
         """
         family, components, log_shares = self.family, self.ladder + self.fitted, np.log(self.shares)
-        experiment, stratum = family.experiment, family.stratum
-        fields = [np.array(field) for field in zip(*components, strict=True)]
-        chosen = rng.choice(len(components), trials, p=softmax(log_shares))
-        counts = family.draw(Component(*(field[chosen] for field in fields)), rng)
-        possible = stratum.possible(experiment, counts)
-        counts, chosen = counts[possible], chosen[possible]
+        experiment, way = family.experiment, family.way
+        drawn, ceilings = [], []
+        sizes = rng.multinomial(trials, softmax(log_shares))
+        for c in np.flatnonzero(sizes):
+            counts = components[c].draw(family, sizes[c], rng)
+            drawn.append(
+                counts[way.possible(experiment.test, experiment, counts)] if len(counts) else counts
+            )
+            ceilings.append(-components[c].log_density(family, drawn[-1]) - log_shares[c])
+        counts = np.concatenate(drawn)
 
         # A trial's own component alone gives an upper bound on its weight.
-        log_truth = family.log_truth(counts) + stratum.log_copies
-        own = family.log_density(Component(*(field[chosen] for field in fields)), counts)
-        spared = 10 * (trials // 400)  # none in a stratum that hardly counts
-        stay, log_chances = _spin(log_truth - own - log_shares[chosen], log_slight, spared, rng)
+        log_truth = family.log_truth(counts) + way.log_copies
+        spared = 10 * (trials // 400)  # one in 40, and none in a way that hardly counts
+        stay, log_chances = _spin(log_truth + np.concatenate(ceilings), log_slight, spared, rng)
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
-        parts = np.array([family.log_density(c, counts) for c in components]).T + log_shares
+        parts = np.array([c.log_density(family, counts) for c in components]).T + log_shares
         log_weights = log_truth - logsumexp(parts, axis=1)
         tables = trials * MOST_DEALT / experiment.cells  # big tables raise the bar
-        if len(log_weights) > tables:
+        if way.screens and len(log_weights) > tables:
             spared = int(min(spared, tables / 2))
             log_slight = max(log_slight, logsumexp(log_weights) - np.log(tables))
         stay, log_chances = _spin(log_weights, log_slight, spared, rng)
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
-        chances = stratum.chance(experiment, family.tables(counts[stay], rng))
+        piles = (counts[stay[block]] for block in blocks(len(stay), experiment.cells // 64 + 1))
+        dealt = (family.tables(pile, rng) for pile in piles)
+        chances = np.concatenate([way.chance(experiment.test, experiment, t) for t in dealt])
         stay, log_chances, chances = take(chances.nonzero()[0], stay, log_chances, chances)
         return Errors(log_weights[stay] - log_chances + np.log(chances), counts[stay], parts[stay])
 
     def refitted(self, errors: Errors) -> "Mixture":
         """Shift the shares to the components that drew these errors, and add some like them."""
-        earned = softmax(errors.log_weights) @ softmax(errors.parts, axis=1)
-        shares = 0.6 * earned + 0.25 * self.shares / self.shares.sum() + 0.15 / len(earned)
+        earned = np.sqrt(self.shares * (softmax(2 * errors.log_weights) @ softmax(errors.parts, 1)))
+        shares = blend(earned / earned.sum(), _TRUST_IN_PILOTS, self.shares, _KEPT_EVEN)
         new = fit(self.family, errors.log_weights, errors.counts)
         fitted = (self.fitted + new)[-_MOST_FITTED:]
-        shares = np.append(shares, np.full(len(new), 0.5 / len(new)))
+        shares = np.append(shares, np.full(len(new), _FOR_THE_NEWEST / len(new)))
         shares = np.append(shares[: len(self.ladder)], shares[-len(fitted) :])
         return Mixture(self.family, self.ladder, fitted, shares)

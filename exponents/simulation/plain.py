@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Ints
-from .experiment import Estimate, Experiment
-from .running import Runner, Sums
+from ..core.probability import Probability
+from ..core.sums import Sums
+from .experiment import Experiment
+from .running import Runner
 
 BUDGET = 4 * 10**8
 """The counts that one estimate may draw, unless its trials are given."""
@@ -42,6 +44,11 @@ def affordable(experiment: Experiment) -> int:
     return max(100, BUDGET // experiment.work)
 
 
-def plain(experiment: Experiment, runner: Runner) -> Estimate:
+def pilot_trials(experiment: Experiment) -> int:
+    """A two-hundredth of the budget, which is enough to tell whether errors are common."""
+    return max(50, min(affordable(experiment) // 200, 20_000))
+
+
+def plain(experiment: Experiment, runner: Runner) -> Probability:
     most = affordable(experiment)
     return runner.run(partial(sample, experiment), "plain", most // 200 + 1, 10_000, most)

@@ -11,48 +11,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.probability import Probability
 from ..core.progress import with_progress
-from .experiment import Estimate
+from ..core.sums import Sums
 
 Mapper = Callable[..., Iterable[Any]]
 Workers = int | Mapper
 
 PRECISION = 0.02
 _ROUND = 64  # the most chunks that are handed out at once
-
-
-class Sums(NamedTuple):
-    """The number of trials, and the logs of the sum of their values and of their squares."""
-
-    trials: int = 0
-    log_sum: float = -np.inf
-    log_squares: float = -np.inf
-
-    @classmethod
-    def of_logs(cls, trials: int, logs: Floats) -> "Sums":
-        if not len(logs):
-            return cls(trials)
-        top = logs.max()
-        values = np.exp(logs - top)
-        return cls(trials, top + np.log(values.sum()), 2 * top + np.log(values @ values))
-
-    def plus(self, other: "Sums") -> "Sums":
-        return Sums(self.trials + other.trials, *np.logaddexp(self[1:], other[1:]))
-
-    def estimate(self, method: str) -> Estimate:
-        if self.log_sum == -np.inf:  # the 95% limit for a count of 0
-            return Estimate(
-                np.log(-np.expm1(np.log(0.05) / self.trials)), np.inf, method, self.trials
-            )
-        variance = np.exp(self.log_squares - 2 * self.log_sum) - 1 / self.trials
-        # Trials that all agree do not show that the others would.
-        error = max(np.sqrt(max(variance, 0)), 1 / self.trials)
-        return Estimate(min(self.log_sum - np.log(self.trials), 0), error, method, self.trials)
 
 
 Sampler = Callable[[int, "np.random.Generator"], Sums]
@@ -81,12 +52,21 @@ def _run_chunk(sampler: Sampler, job: tuple[int, int]) -> Sums:
 
 @dataclass(frozen=True)
 class Runner:
-    """`trials` fixes the effort. Otherwise `precision` gives the aim, from the log-estimate."""
+    """`trials` fixes the effort. Otherwise `precision` gives the aim, from the log-estimate.
+
+    That aim is for the sum of the estimate and a probability exp(`log_beside`).
+    """
 
     rng: "np.random.Generator"
     mapper: Mapper = map
     trials: int | None = None
     precision: Callable[[float], float] = lambda _: PRECISION
+    log_beside: float = -np.inf
+
+    def aim(self, log_value: float) -> float:
+        """The relative error that will do for an estimate of this size."""
+        log_sum = np.logaddexp(log_value, self.log_beside)
+        return self.precision(log_sum) * np.exp(min(log_sum - log_value, 50))
 
     def _rounds(
         self, sampler: Sampler, method: str, chunk: int, least: int, most: int
@@ -101,11 +81,11 @@ class Runner:
                 yield sums
             if self.trials is None and sums.trials == wanted:
                 found = sums.estimate(method)
-                excess = found.relative_error / self.precision(found.log_value)
+                excess = min(found.relative_error, 3) / self.aim(found.log_value)
                 if excess > 1:
                     wanted = min(int(sums.trials * min(1.2 * excess**2, 8)) + 1, most)
 
-    def run(self, sampler: Sampler, method: str, chunk: int, least: int, most: int) -> Estimate:
+    def run(self, sampler: Sampler, method: str, chunk: int, least: int, most: int) -> Probability:
         """Run from `least` to `most` trials, `chunk` at a time."""
         total = self.trials and -(-self.trials // chunk)
         sums = Sums()

@@ -2,26 +2,36 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Seed
 from ..core.model import Model, require_one_point
+from ..procedures import Given, Test
 from .error_probability import ErrorProbability, gather
-from .experiment import Estimate
 from .running import PRECISION, Runner, Workers, mapper_for
-from .simulator import Simulator
+from .simulator import Outcome, Simulator
 
 _RUN = 8  # the lengths in a row that must be well below the target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleSize:
-    """The length `n` from which the error stays at or below `target`, and `error` there."""
+    """The length `n` from which the error stays at or below `target`, and `error` there.
+
+    The plan is for the decision of `detect(counts, **options)`, which `call` spells out.
+    """
 
     n: int
     target: float
     error: ErrorProbability
+    options: dict[str, Any]
+
+    @property
+    def call(self) -> str:
+        words = (f", {k}={getattr(v, '__name__', repr(v))}" for k, v in self.options.items())
+        return f"detect(counts{''.join(words)})"
 
     @property
     def value(self) -> float:
@@ -29,11 +39,26 @@ class SampleSize:
         return self.error.value
 
     def __repr__(self) -> str:
-        return f"The error stays below {self.target:g} from n = {self.n:,}\n{self.error}"
+        headline = f"The error stays below {self.target:g} from n = {self.n:,}"
+        return f"{headline}\n{self.error}\nPlanned for: {self.call}"
+
+
+def _detect_options(model: Model, test: Test) -> dict[str, Any]:
+    T, at_most, mu, pi = Given.of(model)
+    options = {
+        "T": T if T > 1 else None,
+        "at_most": at_most or None,
+        "mu": None if mu is None else mu.tolist(),
+        "pi": None if pi is None else pi.tolist(),
+        "test": test,
+        "false_alarm": model.false_alarm,
+        "dispersion": 1 if isinstance(model.false_alarm, Real) else None,
+    }
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def sample_size(
-    model: Model, error: float, *, rng: Seed = None, workers: Workers = 1
+    model: Model, error: float, *, test: Test = None, rng: Seed = None, workers: Workers = 1
 ) -> SampleSize:
     """The n from which the test's error probability stays at or below `error`.
 
@@ -41,17 +66,35 @@ def sample_size(
     until eight lengths in a row are below half the target, and starts again from any that is
     above it. Where the probabilities are sampled, to 2%, n is uncertain by about 0.02/exponent.
 
+    Parameters
+    ----------
+    model
+        One pair of laws, and one M.
+    error
+        The probability of error that is allowed, misses included.
+    test
+        As in `error_exponent`. By default, the GL test.
+    rng, workers
+        As in `error_probability`.
+
+    Returns
+    -------
+    SampleSize
+        It also shows the call of `detect` that it planned for.
+
+    Examples
+    --------
     >>> sample_size(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), error=0.01).n
     58
     """
     require_one_point(model, "a sample size")
     if not (isinstance(error, Real) and 0 < error < 1):
         raise ValueError(f"error is {error!r}; give a probability between 0 and 1, such as 1e-6")
-    simulator, target = Simulator(model), np.log(error)
+    simulator, target = Simulator(model, test), np.log(error)
     exponent = simulator.exponent.value
     if exponent == 0:
-        raise ValueError("an outlier's law equals pi, so no length makes the error small")
-    seen: dict[int, tuple[Estimate, tuple[int, ...]]] = {}
+        raise ValueError("the test's exponent is 0, so no length makes the error small")
+    seen: dict[int, Outcome] = {}
 
     def precision(log_value: float) -> float:
         """Far from the target a rough estimate tells the side. The one just below is reported."""
@@ -63,9 +106,8 @@ def sample_size(
 
         def excess(n: int) -> float:
             if n and n not in seen:
-                estimate, worst = simulator.worst(n, "auto", runner)
-                seen[n] = estimate, tuple(worst.truth.tolist())
-            return seen[n][0].log_value - target if n else -target
+                seen[n] = simulator.worst(n, "auto", runner)
+            return seen[n].error.log_value - target if n else -target
 
         def crossing(low: int, high: int) -> int:
             while high - low > 1:
@@ -84,4 +126,4 @@ def sample_size(
             if excess(previous) > 0 >= excess(last):
                 n = crossing(previous, last)
             run = (run + 1) * (excess(last) < np.log(0.5))
-    return SampleSize(n, float(error), gather(np.array(n), [seen[n]]))
+    return SampleSize(n, float(error), gather(np.array(n), [seen[n]]), _detect_options(model, test))

@@ -19,11 +19,18 @@ from .upper_bounds import offer_crossings, offer_faces, offer_nudge, offer_parti
 BUDGET = 600_000
 """The work allowed on one kind of event at one point, in boxes × symbols × (cells/3)³."""
 
-_ROUNDS = 400
-_WIDTH = 64  # boxes of one point that are bounded together
+_ROUNDS = 400  # each deepens the tree, and double precision allows only so many cuts of a share
+_WIDTH = 64  # boxes of one point that are bounded together: below this, NumPy's overhead dominates
+_HOPEFUL = 8  # boxes of one point in which errors are looked for; the optimum is in one of the best
+
+# A cut is kept this share of a box's width from its ends. The first goes to the relaxed point,
+# where it gains most. Further cuts are made before any new bound, so they stay nearer the middle.
+_MARGINS = 0.02, 0.25, 0.25
+_FEW_BOXES, _FEW_SHARES = 16, 400  # a batch this small costs what one box does
 
 
 def _root(events: Events, L: Lagrangian, lower: Floats, cheapest: CheapestErrors) -> Boxes:
+    # The spare hundredth keeps the best error so far off the walls of the box.
     lo, hi = root(L, np.minimum(cheapest.upper[events.owners] * 1.01, ceiling(L)))
     each, no_start = np.arange(len(events)), np.full((len(L.n) + 1, len(events)), np.nan)
     return consistent(L, Boxes(each, lower, 0 * each, lo, hi, no_start))[0]
@@ -53,12 +60,12 @@ def _split(whole: Lagrangian, boxes: Boxes, relaxed: Relaxed, alike: Bools) -> B
     place = (relaxed.d - boxes.lo) / (boxes.hi - boxes.lo)
     # A share that sits at an end of its range has an exact chord there, and seldom needs a cut.
     v, d = relaxed.cut_weights * np.where((place > 0.01) & (place < 0.99), 1, 1e-3), relaxed.d
-    for margin in 0.02, 0.25, 0.25:
+    for margin in _MARGINS:
         boxes, keep = consistent(whole.take(boxes.events), boxes)
         v, d = take(keep, v, d)
         boxes = branch(whole.take(boxes.events), boxes, alike, v, d, margin)
         v, d = np.tile(v, 2), np.tile(d, 2)
-        if v[0].size > 400 or len(boxes) > 16:
+        if v[0].size > _FEW_SHARES or len(boxes) > _FEW_BOXES:
             break
     return consistent(whole.take(boxes.events), boxes)[0]
 
@@ -75,7 +82,7 @@ def _refine(
     events, L = events.take(boxes.events), whole.take(boxes.events)
     relaxed = bound_boxes(events, L, boxes, cheapest.cutoff(events.owners))
     keep = cheapest.prune(events.owners, boxes.lower)
-    hopeful = keep[ranks(events.owners[keep], boxes.lower[keep]) < 8]
+    hopeful = keep[ranks(events.owners[keep], boxes.lower[keep]) < _HOPEFUL]
     if len(hopeful):
         dual_types = dual_types.take(boxes.events, -1)
         offer_crossings(events, L, relaxed.x, dual_types, cheapest)
@@ -109,6 +116,7 @@ def search(events: Events, lower: Floats, dual_types: Floats, cheapest: Cheapest
         owners = events.owners[pool.events]
         # Best bound first; among bounds that agree, the deepest, which finds errors sooner.
         places = ranks(owners, pool.lower * (1 - 1e-7 * pool.depth))
+        # A search that has already been long is likely to go on, so its batches grow.
         chosen = places < np.minimum(_WIDTH + spent[owners] // 16, allowance - spent[owners])
         if not chosen.any():
             break

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.arrays import Batch, Floats
 from .boxes import Boxes, scatter
+from .interior import CentralPath, partner_rate
 from .lagrangian import Lagrangian
 from .linear import eliminate, safe_length
 from .one_symbol import FAR, Choices, Symbols, choices
@@ -39,8 +40,7 @@ class _Iterate(Batch):
     multipliers: Floats  # (4, N): ν and γ
     weights: Floats
     floor: Floats  # (K, N): the slack of a symbol's cheaper choice
-    slack: Floats  # of the constraint
-    centring: Floats
+    path: CentralPath
 
 
 def _symbols(L: Lagrangian, boxes: Boxes) -> Symbols:
@@ -55,16 +55,16 @@ def _start(symbols: Symbols, multipliers: Floats, at: Choices, gap: Floats) -> _
     extra = at.h - at.h.min(0)
     apart = extra.max(0)
     floor = barrier + 2 * barrier**2 / (apart + np.hypot(apart, 2 * barrier))
-    slack, centring = barrier / multipliers[3], np.full(len(gap), 0.3)
-    return _Iterate(symbols, multipliers, barrier / (extra + floor), floor, slack, centring)
+    path = CentralPath.start(barrier / multipliers[3])
+    return _Iterate(symbols, multipliers, barrier / (extra + floor), floor, path)
 
 
 def _step(it: _Iterate, at: Choices) -> Floats:
     """Take one Newton step towards the central path. Return how far the bound may yet rise."""
     weights, gamma = it.weights, it.multipliers[3]
     slacks = at.h - at.h.min(0) + it.floor
-    gap = (weights * slacks).sum((0, 1)) + gamma * it.slack
-    barrier = it.centring * gap / (2 * len(it.floor) + 1)
+    gap = (weights * slacks).sum((0, 1)) + gamma * it.path.slack
+    barrier = it.path.barrier(gap, 2 * len(it.floor))
 
     # A symbol's weight on its dip changes by −pull − switch·step/inertia.
     switch = at.gradient[:, 1] - at.gradient[:, 0]
@@ -74,31 +74,28 @@ def _step(it: _Iterate, at: Choices) -> Floats:
     system = np.empty((4, 5, len(gamma)))
     system[:, :4] = np.einsum("tiskb,tjskb->ijb", weighted, at.directions)
     system[:, :4] += np.einsum("ikb,jkb->ijb", switch / inertia, switch)
-    system[3, 3] += it.slack / gamma
+    system[3, 3] += it.path.slack / gamma
     gradient = np.einsum("skb,iskb->ib", weights, at.gradient)
     aim = gradient - (switch * pull).sum(1)
     aim[3] += barrier / gamma
-    gradient[3] += it.slack
+    gradient[3] += it.path.slack
     system[:, 4] = aim
     step = eliminate(system)[:, 0]
 
     # The relative change of each quantity that has to stay positive.
     shift = pull + (switch * step[:, None]).sum(0) / inertia
     weight_rates = np.array([shift, -shift]) / weights
-    slack_rates = barrier / (weights * slacks) - 1 - weight_rates
-    gamma_rate = step[3] / gamma
-    slack_rate = barrier / (gamma * it.slack) - 1 - gamma_rate
-    fall = -np.minimum(weight_rates, slack_rates).min((0, 1))
-    fall = np.maximum(fall, -np.minimum(gamma_rate, slack_rate))
+    slack_rates = partner_rate(barrier, weights * slacks, weight_rates)
     growth = -np.einsum("tiskb,ib->tskb", at.directions[:2], step)
-    length = np.minimum(0.95 / np.maximum(fall, 0.95), safe_length(at.stiffness[:2], growth))
+    longest = safe_length(at.stiffness[:2], growth)
+    length = it.path.advance(
+        barrier, gamma, step[3], np.minimum(weight_rates, slack_rates), longest
+    )
 
     rise = gap - it.floor.sum(0) + np.abs((gradient * step).sum(0)) + np.abs((aim * step).sum(0))
     it.multipliers = it.multipliers + length * step
     it.weights = weights * (1 + length * weight_rates)
     it.floor = (slacks * (1 + length * slack_rates)).min(0)
-    it.slack = it.slack * (1 + length * slack_rate)
-    it.centring = np.clip((1 - length) ** 2, 0.05, 0.8)
     return rise
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Batch, Bools, Floats, every, some, take
+from ..core.arrays import Batch, Bools, Floats, Ints, every, some
 from ..core.entropy import descent_left
 from .lagrangian import Lagrangian, Point
 from .linear import bordered_step, eliminate, identity, safe_length
@@ -65,17 +65,64 @@ def close_pair_start(L: Lagrangian) -> tuple[Floats, Floats]:
     return (kappa - 1) * np.einsum("cdb,idkb->ickb", response, pulls).max(0) * L.support, kappa
 
 
-def _step(
-    L: Lagrangian, point: Point, kappa: Floats, gradient: Floats, free: Floats, softness: float
-) -> tuple[Floats, Floats]:
-    """Newton's dx and dλ. It aims inside U′ ≤ U by about the error that it will leave."""
-    miss = (point.U_rival - point.U) / point.F
-    misses = np.zeros((len(L.n) + 1, len(kappa)))
-    misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
-    normal = (point.slopes[1] - point.slopes[0]) * free
-    jacobian = L.jacobian(point, 1 - kappa, kappa)
-    dx, _, dlam = bordered_step(jacobian, gradient, normal, point.q, point.mass, misses, softness)
-    return dx * free, dlam
+@dataclass
+class _Iterate(Batch):
+    """The events still in work."""
+
+    L: Lagrangian
+    places: Ints  # in the whole batch
+    cutoff: Floats
+    free: Floats  # 1 where x may move
+    best: Brackets
+    point: Point
+    kappa: Floats
+    pressed: Floats  # the steps in a row that were cut short at λ = 1
+
+    def gradient(self) -> Floats:
+        """That of L by q, within the simplex."""
+        point = self.point
+        raw = self.kappa * point.x + (1 - self.kappa) * (point.drift + point.slopes[1])
+        return (raw - (point.q * raw).sum(1, keepdims=True)) * self.free
+
+    def far_from_the_edge(self) -> bool:
+        """Whether every point is too far from U′ = U for its bracket to be closed."""
+        point = self.point
+        return every(np.abs(point.U_rival - point.U) > 10 * TOLERANCE * point.F)
+
+    def bracket(self, gradient: Floats, local: bool, hold_multiplier: bool) -> Bools:
+        """Tighten the brackets by this point, and say which events need more steps."""
+        L, point, kappa = self.L, self.point, self.kappa
+        height = point.F + (1 - kappa) * (point.U_rival - point.U)
+        lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
+        convex = not local or (kappa >= 0) & (self.free == L.support).all((0, 1))
+        self.best.tighten(lower * convex, point)
+        goal = height * (1 - 1e-6) if hold_multiplier else self.best.upper * (1 - TOLERANCE)
+        return (lower < np.minimum(goal, self.cutoff)) & (self.pressed < _PATIENCE)
+
+    def direction(self, gradient: Floats, hold_multiplier: bool) -> tuple[Floats, Floats]:
+        """Newton's dx and dλ. It aims inside U′ ≤ U by about the error that it will leave."""
+        point, kappa = self.point, self.kappa
+        miss = (point.U_rival - point.U) / point.F
+        misses = np.zeros((len(point.q) + 1, len(kappa)))
+        misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
+        normal = (point.slopes[1] - point.slopes[0]) * self.free
+        jacobian, softness = self.L.jacobian(point, 1 - kappa, kappa), 1e300 * hold_multiplier
+        dx, _, dlam = bordered_step(
+            jacobian, gradient, normal, point.q, point.mass, misses, softness
+        )
+        return dx * self.free, dlam
+
+    def move(self, dx: Floats, dlam: Floats, local: bool) -> bool:
+        """Step, but keep λ above 0 and, unless `local`, below 1. Say if the step was small."""
+        kappa, lam = self.kappa, 1 - self.kappa
+        if small := every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):
+            self.pressed.fill(0)
+        else:
+            room = np.where(dlam > 0, np.inf if local else 0.8 * kappa, lam / 2) / np.abs(dlam)
+            length = np.minimum(room, safe_length(self.point.q, dx))
+            dx, dlam, self.pressed = length * dx, length * dlam, (self.pressed + 1) * (room < 1)
+        self.point, self.kappa = self.L.normalised(self.point.x + dx), kappa - dlam
+        return small
 
 
 def newton(
@@ -93,45 +140,22 @@ def newton(
     entries of x move and λ may pass 1: that is a local search, good for upper bounds. With
     `hold_multiplier`, λ stays as it is and `lower` bounds min L for that λ.
     """
-    B = len(kappa)
-    found = best = Brackets(np.zeros(B), np.full(B, np.inf), L.p.copy())
-    live, pressed = np.arange(B), np.zeros(B)
+    B, local = len(kappa), face is not None
+    found = Brackets(np.zeros(B), np.full(B, np.inf), L.p.copy())
     free = (L.support if face is None else face).astype(np.float64)
-    # Without a cutoff no point can be done while it is far from U′ = U, so none is bracketed then.
-    hasty = face is None and not hold_multiplier and every(cutoff == np.inf)
-    for _ in range(_STEPS if face is None else _STEPS_ON_A_FACE):
-        point = L.normalised(x)
-        lam, violation = 1 - kappa, point.U_rival - point.U
-        gradient = kappa * point.x + lam * (point.drift + point.slopes[1])
-        gradient = (gradient - (point.q * gradient).sum(1, keepdims=True)) * free
-
-        if not (hasty := hasty and every(np.abs(violation) > 10 * TOLERANCE * point.F)):
-            height = point.F + lam * violation
-            lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
-            proven = face is None or (kappa >= 0) & (free == L.support).all((0, 1))
-            best.tighten(lower * proven, point)
-            goal = height * (1 - 1e-6) if hold_multiplier else best.upper * (1 - TOLERANCE)
-            going = (lower < np.minimum(goal, cutoff)) & (pressed < _PATIENCE)
-            if not some(going):
+    it = _Iterate(L, np.arange(B), cutoff, free, found, L.normalised(x), kappa, np.zeros(B))
+    # If only a closed bracket can end the work, the first steps need not be bracketed.
+    approaching = not local and not hold_multiplier and every(cutoff == np.inf)
+    for steps_left in reversed(range(_STEPS_ON_A_FACE if local else _STEPS)):
+        gradient = it.gradient()
+        if not (approaching := approaching and it.far_from_the_edge()):
+            going = it.bracket(gradient, local, hold_multiplier)
+            if not (steps_left and some(going)):
                 break
             if not every(going):
-                found.put(live, best)
-                keep = np.flatnonzero(going)
-                L, point, best = L.take(keep), point.take(keep), best.take(keep)
-                live, kappa, lam, gradient, free, pressed, cutoff = take(
-                    keep, live, kappa, lam, gradient, free, pressed, cutoff
-                )
-
-        dx, dlam = _step(L, point, kappa, gradient, free, 1e300 * hold_multiplier)
-        if every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):  # no limit below can bind
-            pressed.fill(0)
-        else:
-            room = np.where(dlam > 0, 0.8 * kappa if face is None else np.inf, lam / 2)
-            room /= np.abs(dlam)
-            length = np.minimum(room, safe_length(point.q, dx))
-            dx, dlam = length * dx, length * dlam
-            pressed, hasty = (pressed + 1) * (room < 1), False
-        x, kappa = point.x + dx, kappa - dlam
-    if best is not found:
-        found.put(live, best)
+                found.put(it.places, it.best)
+                it, gradient = it.take(going.nonzero()[0]), gradient.compress(going, -1)
+        approaching &= it.move(*it.direction(gradient, hold_multiplier), local)
+    if it.best is not found:
+        found.put(it.places, it.best)
     return found

@@ -11,6 +11,7 @@ may fall once, and rises again: on any range it is least at the left end or in i
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,44 +81,78 @@ def _dip(y: Symbols, log_odds: Floats, multipliers: Floats) -> tuple[Floats, Boo
     return np.where(inside, last, y.right), inside & rising
 
 
+class _Named(NamedTuple):
+    """What a given z = log(b/r) fixes."""
+
+    z: Floats
+    share: Floats  # b/(N·v)
+    other_share: Floats  # m·r/(N·v)
+    log_r: Floats  # log(r/v)
+    scatter: Floats  # U/(N·v)
+
+    @classmethod
+    def at(cls, z: Floats, m: Floats) -> "_Named":
+        log_b, log_r = _one_and_rest(z, m)
+        share, other_share = np.exp(log_b) / (m + 1), np.exp(log_r) * (m / (m + 1))
+        return cls(z, share, other_share, log_r, share * log_b + other_share * log_r)
+
+
+def _tangent(aim: Floats, share: Floats, lam: Floats, m: Floats) -> tuple[Floats, Floats]:
+    """log(a/w) and log(r/w) at the tangent plane of U′ that bounds h best. Any one bounds it.
+
+    Its ω = log(a/r) solves (1 + λ)ω + λ·share·log(r/w) = aim, which is nearly linear.
+    """
+    omega = (aim / (1 + lam)).clip(-FAR, FAR)
+    for _ in range(3):
+        log_r = _rest(omega, m)
+        miss = (1 + lam) * omega + lam * share * log_r - aim
+        slope = 1 + lam - lam * share * np.exp(omega + log_r) / (m + 1)
+        omega = (omega - miss / slope).clip(-FAR, FAR)
+    return _one_and_rest(omega, m)
+
+
+def _tilted(p: Floats, x: Floats) -> tuple[Floats, Floats]:
+    """p·exp(x), and its rise above p to full precision."""
+    q = np.exp(np.log(p) + x)
+    return q, np.where(x < 1, p * np.expm1(x), q - p)
+
+
+def _hessian(
+    named: _Named, a: Floats, Nv: Floats, log_a: Floats, log_r: Floats, gamma: Floats, dips: Bools
+) -> tuple[Floats, Floats]:
+    """The `directions` and `stiffness` of `Choices`. Its terms are how h gives way as a moves, as
+    v moves, as they move apart against U′, and, in a dip, as z moves."""
+    b, mr = named.share * Nv, named.other_share * Nv
+    zero, one = np.zeros_like(a), np.ones_like(a)
+    by_a = np.array([one, zero, zero, log_a])
+    by_v = np.array(
+        [zero, named.share, named.other_share, named.other_share * log_r - named.scatter]
+    )
+    hold = 1 / ((1 / a + 1 / mr) / (1 + gamma) + 1 / a + 1 / Nv)  # how firmly U′ holds a to r
+    by_z = b * named.other_share * np.array([zero, one, -one, -log_r - named.z])
+    by_z -= hold * named.share * (by_a - by_v)
+    bend = (hold * named.share**2 - gamma * b * named.other_share)[1]  # h″ in the dip
+    give = np.array([zero[0], np.where(dips & (bend > 1e-200), 1 / bend, 0)])
+    return np.array([by_a, by_v, by_a - by_v, by_z]), np.array([a, Nv, -hold, give])
+
+
 def choices(y: Symbols, multipliers: Floats) -> Choices:
     """The two points at which each symbol can be cheapest."""
     nu_a, nu_b, nu_r, gamma = multipliers
-    lam, N = 1 + gamma, y.m + 1
-    log_mu, log_pi = np.log(y.mu), np.log(y.pi)
-    log_odds = np.fmax(log_mu - log_pi, -1e6).clip(max=1e6)
+    lam, log_odds = 1 + gamma, np.fmax(np.log(y.mu) - np.log(y.pi), -1e6).clip(max=1e6)
     dip, dips = _dip(y, log_odds, multipliers)
-    z = np.array([y.left, dip])
-    log_b, rest = _one_and_rest(z, y.m)
-    named, unnamed = np.exp(log_b) / N, np.exp(rest) * (y.m / N)  # the shares of N·v
-    scatter = named * log_b + unnamed * rest  # U/(N·v)
-    price = named * nu_b + unnamed * nu_r - gamma * scatter
+    named = _Named.at(np.array([y.left, dip]), y.m)
 
-    # Any tangent plane of U′ gives a lower bound on h. The best touches at the ω = log(a/r) below.
-    aim = log_odds - nu_a - rest + price
-    omega = (aim / (1 + lam)).clip(-FAR, FAR)
-    for _ in range(3):
-        log_r = _rest(omega, y.m)
-        miss = (1 + lam) * omega + lam * named * log_r - aim
-        omega = (omega - miss / (1 + lam - lam * named * np.exp(omega + log_r) / N)).clip(-FAR, FAR)
-    log_a, log_r = _one_and_rest(omega, y.m)
-
-    x_a, x_v = -nu_a - lam * log_a, -price - lam * unnamed * log_r
-    a, Nv = np.exp(log_mu + x_a), N * np.exp(log_pi + x_v)
-    a_rise = np.where(x_a < 1, y.mu * np.expm1(x_a), a - y.mu)
-    Nv_rise = np.where(x_v < 1, N * y.pi * np.expm1(x_v), Nv - N * y.pi)
+    # With z fixed and U′ made linear, a and v each have a price, and tilt their sources by it.
+    price = named.share * nu_b + named.other_share * nu_r - gamma * named.scatter
+    log_a, log_r = _tangent(log_odds - nu_a - named.log_r + price, named.share, lam, y.m)
+    a, a_rise = _tilted(y.mu, -nu_a - lam * log_a)
+    Nv, Nv_rise = _tilted((y.m + 1) * y.pi, -price - lam * named.other_share * log_r)
     h = -a_rise - Nv_rise - nu_a * y.mu - (nu_b + y.m * nu_r) * y.pi
 
-    b, mr = named * Nv, unnamed * Nv
-    zero, one = np.zeros_like(a), np.ones_like(a)
-    by_a = np.array([one, zero, zero, log_a])
-    by_v = np.array([zero, named, unnamed, unnamed * log_r - scatter])
-    gradient = np.array([a_rise, b - y.pi, Nv_rise - (b - y.pi), a * log_a + Nv * by_v[3]])
-    tie = 1 / ((1 / a + 1 / mr) / lam + 1 / a + 1 / Nv)  # how firmly U′ holds a to r
-    by_z = b * unnamed * np.array([zero, one, -one, -log_r - z]) - tie * named * (by_a - by_v)
-    bend = tie * named**2 - gamma * b * unnamed  # h″
-    give = np.array([zero[0], np.where(dips & (bend[1] > 1e-200), 1 / bend[1], 0)])
+    b, r = named.share * Nv, named.other_share * Nv / y.m
+    violation = a * log_a + Nv * (named.other_share * log_r - named.scatter)  # U′ − U
+    gradient = np.array([a_rise, b - y.pi, Nv_rise - (b - y.pi), violation])
     return Choices(
-        h, np.array([a, b, mr / y.m]), gradient,
-        np.array([by_a, by_v, by_a - by_v, by_z]), np.array([a, Nv, -tie, give]),
-    )  # fmt: skip
+        h, np.array([a, b, r]), gradient, *_hessian(named, a, Nv, log_a, log_r, gamma, dips)
+    )

@@ -19,6 +19,7 @@ import numpy as np
 from ..core.arrays import Batch, Bools, Floats, take
 from ..core.entropy import log_mean_exp
 from .boxes import Boxes, chord, scatter
+from .interior import CentralPath, partner_rate, room_for
 from .lagrangian import Lagrangian, Point
 from .linear import bordered_step, identity
 
@@ -63,8 +64,7 @@ class _Iterate(Batch):
     nu: Floats  # the multipliers of the normalisations,
     z: Floats  # of the box's walls,
     gamma: Floats  # and of the constraint
-    slack: Floats  # of the constraint
-    centring: Floats
+    path: CentralPath
     vanishing: Bools
 
 
@@ -91,7 +91,7 @@ def _start(L: Lagrangian, boxes: Boxes, scale: Floats) -> _Iterate:
     gamma = np.full(N, 0.3)
     return _Iterate(
         L, ends, walls, np.array(chord(L, boxes)), L.coordinates(v * (1 + d)), np.zeros((C, N)),
-        z, gamma, 0.3 * scale, np.full(N, 0.3), np.zeros(d.shape, bool),
+        z, gamma, CentralPath.start(0.3 * scale), np.zeros(d.shape, bool),
     )  # fmt: skip
 
 
@@ -145,7 +145,7 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
 
         G = point.G
         # A small multiplier may yet grow without limit, so the barrier must have fallen too.
-        doubt = np.abs(G - lower) + it.gamma * (np.abs(constraint) + it.slack)
+        doubt = np.abs(G - lower) + it.gamma * (np.abs(constraint) + it.path.slack)
         doubt += (L.n * np.abs(it.nu * point.excess.sum(1))).sum(0)
         enough = 1e-9 * np.abs(lower)
         if not dual:
@@ -173,8 +173,8 @@ def _step(
     """Take one Newton step towards the central path, and stop short of the boundary."""
     L, q = it.L, point.q
     slacks = np.where(L.support, point.v * _SIDES * (d - it.ends), 1)
-    products = (it.z * slacks).sum((0, 1, 2)) + it.gamma * it.slack
-    barrier = it.centring * products / (2 * L.support.sum((0, 1)) + 1)
+    products = (it.z * slacks).sum((0, 1, 2)) + it.gamma * it.path.slack
+    barrier = it.path.barrier(products, 2 * L.support.sum((0, 1)))
     targets = barrier / slacks * L.support
 
     walls = it.walls / L.n[:, None]
@@ -184,26 +184,19 @@ def _step(
     jacobian += np.einsum("scdkb,scekb->dekb", walls * (it.z / slacks)[:, :, None], it.walls) * q
     jacobian += identity(len(q)) * ~L.support
     misses = np.concatenate([point.excess.sum(1), [constraint + barrier / it.gamma]])
-    softness = it.slack / it.gamma
+    softness = it.path.slack / it.gamma
     dx, dnu, dgamma = bordered_step(jacobian, gradient, normal, q, point.mass, misses, softness)
     dx *= L.support
 
     # The relative change of each quantity that has to stay positive.
     slack_rates = np.einsum("scdkb,dkb->sckb", it.walls, q * dx) / slacks
-    z_rates = np.where(L.support, targets / it.z - 1 - slack_rates, 0)
-    gamma_rate = dgamma / it.gamma
-    slack_rate = barrier / (it.gamma * it.slack) - 1 - gamma_rate
-    fall = -np.minimum(slack_rates, z_rates).min((0, 1, 2))
-    fall = np.maximum(fall, -np.minimum(gamma_rate, slack_rate))
-    if dual:
-        fall = np.maximum(fall, dgamma / lam)
-    length = 0.95 / np.maximum(fall, 0.95)
+    z_rates = np.where(L.support, partner_rate(barrier, it.z * slacks, slack_rates), 0)
+    longest = room_for(-dgamma / lam) if dual else 1.0
+    length = it.path.advance(barrier, it.gamma, dgamma, np.minimum(slack_rates, z_rates), longest)
 
     it.x = it.x + np.log1p(length * dx)
     it.nu = it.nu + length * dnu
     it.z = it.z * (1 + length * z_rates)
-    it.gamma = it.gamma * (1 + length * gamma_rate)
-    it.slack = it.slack * (1 + length * slack_rate)
-    it.centring = np.clip((1 - length) ** 2, 0.05, 0.8)
+    it.gamma = it.gamma + length * dgamma
     falling = (slack_rates[0] < z_rates[0]) | (d < 1e-4 - 1)
     it.vanishing = falling & (it.ends[0] < 1e-9 - 1) & L.pooled[0]

@@ -5,6 +5,7 @@ import numpy as np
 from ..core.arrays import Floats, ranks, take
 from ..core.entropy import LOG_ZERO, divergence, midpoint
 from ..core.events import Events
+from ..core.roots import bisect
 from .cheapest import CheapestErrors
 from .lagrangian import Lagrangian, Point
 from .newton import MARGIN, newton
@@ -27,12 +28,19 @@ def offer_tie(events: Events, cheapest: CheapestErrors) -> None:
     )
 
 
+def _spread(mean: Floats, t: int, scatter: float) -> Floats | None:
+    """t types with this mean and scatter. Member j moves towards the j-th of t slices of it."""
+    edges = t * np.cumsum(np.append(0, mean)) - np.arange(t)[:, None]
+    moves = np.diff(np.clip(edges, 0, 1)) - mean
+    s = bisect(lambda s: divergence(mean + s * moves, mean, 1).sum() >= scatter, 1.0, 0.0, 50)
+    return mean + s * moves if s < 1 else None
+
+
 def offer_spread(events: Events, point: Point, cheapest: CheapestErrors) -> None:
     """Move the named sequences apart, about their mean at `point`, until U has risen to U′.
 
     That raises F and U alike and leaves U′ as it is. So if it succeeds from the dual's
-    minimiser, the cost is the dual bound itself. Member j moves towards the j-th of t equal
-    slices of their mean type.
+    minimiser, the cost is the dual bound itself.
     """
     if (named := events.divisible_cell) is None or events.sizes[named].max() == 1:
         return
@@ -41,15 +49,7 @@ def offer_spread(events: Events, point: Point, cheapest: CheapestErrors) -> None
         t, q = int(events.sizes[named, b]), point.q[..., b]
         if point.F[b] + deficits[b] >= cheapest.upper[events.owners[b]]:
             continue
-        edges = t * np.cumsum(np.append(0, q[named])) - np.arange(t)[:, None]
-        slices = np.diff(np.clip(edges, 0, 1))
-        low, high = 0.0, 1.0
-        for _ in range(50):
-            middle = (low + high) / 2
-            rise = divergence(q[named] + middle * (slices - q[named]), q[named], 1).sum()
-            low, high = (middle, high) if rise < deficits[b] else (low, middle)
-        if high < 1:
-            members = q[named] + high * (slices - q[named])
+        if (members := _spread(q[named], t, deficits[b])) is not None:
             cost = point.F[b : b + 1] + divergence(members, q[named], 1).sum()
             types = np.concatenate([q[:named], members, q[named + 1 :]])
             cheapest.offer(events.take(np.array([b])).split(), cost, types[..., None])
@@ -77,9 +77,7 @@ def _offer_between(
     The cost there is G = (F − U) + U′, which is convex. So this works where G is flat, and
     Newton's method has no footing.
     """
-    for _ in range(30):
-        middle = L.normalised(L.coordinates((good + bad) / 2))
-        good, bad = np.where(middle.feasible, [middle.q, bad], [good, middle.q])
+    good = bisect(lambda q: L.normalised(L.coordinates(q)).feasible, good, bad, 30)
     _offer_if_feasible(events, L.normalised(L.coordinates(good)), cheapest)
 
 

@@ -1,8 +1,7 @@
-"""The three exponents of a model side by side, as the columns of a table."""
+"""The exponents of a model side by side, as the columns of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +10,24 @@ from ..core.arrays import Floats
 from ..core.exponent import Exponent
 from ..core.model import Model
 from ..core.rules import NoAnswerError
+from ..procedures import Test
 from ..simulation import ErrorProbability
-from ..theorems import Solver, gl_exponent, gl_lower_bound, optimal_exponent
+from ..theorems import Solver, error_exponent, gl_exponent, gl_lower_bound, optimal_exponent
+from .columns import Columns
 
-Columns = dict[str, NDArray[Any]]
-"""A table: arrays of one length, by name. NaN stands for "no such result"."""
+Tests = Sequence[Test] | Mapping[str, Test]
+"""Tests to compare, perhaps by the names to show."""
+
+
+def by_name(tests: Tests | str | None) -> dict[str, Test]:
+    if isinstance(tests, Mapping):
+        return dict(tests)
+    named: dict[str, Test] = {}
+    for test in [tests] if isinstance(tests, str) else tests or ():
+        name = test if isinstance(test, str) else getattr(test, "__name__", None) or repr(test)
+        name = "gl" if test is None else name.replace("<lambda>", "function")
+        named[f"{name} {len(named) + 1}" if name in named and callable(test) else name] = test
+    return named
 
 
 def law_text(law: Floats) -> str:
@@ -59,6 +71,12 @@ def compare(
     }, gl
 
 
+def exponent_columns(model: Model, tests: Mapping[str, Test], bits: bool = False) -> Columns:
+    """A column for each test, with a row for each point of the model."""
+    found = {name: error_exponent(model, test) for name, test in tests.items()}
+    return {name: np.ravel(e.bits if bits else e.value) for name, e in found.items()}
+
+
 def error_columns(errors: ErrorProbability) -> Columns:
     """One row for each error probability."""
     columns = {
@@ -71,14 +89,3 @@ def error_columns(errors: ErrorProbability) -> Columns:
     if errors.miss and errors.false_alarm:
         columns |= {"miss": errors.miss.value, "false_alarm": errors.false_alarm.value}
     return {name: np.ravel(column) for name, column in columns.items()}
-
-
-def stack(tables: Sequence[Columns]) -> Columns:
-    """The rows of several tables, one table after another."""
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
-def rows_where(table: Columns, name: str) -> list[Columns]:
-    """The table, cut up by the values of one column, in their order of appearance."""
-    keys = dict.fromkeys(table[name].tolist())
-    return [{n: column[table[name] == key] for n, column in table.items()} for key in keys]

@@ -27,7 +27,7 @@ def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
     sizes = dict(zip(worst.labels, worst.sizes.tolist(), strict=True))
     outliers = [i for i in worst.sequences.tolist() if i >= 0]
     match theorem:
-        case known_laws.theorem_8:
+        case known_laws.theorem_1 | known_laws.theorem_8:
             return programs.theorem_8(model, *outliers)
         case known_laws.proposition_7:
             return programs.proposition_7(model, *outliers)
@@ -36,11 +36,11 @@ def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
         case lower_bound.theorem_10 if model.distinct:
             optimal = known_laws.proposition_7(model, *flatten(model)).upper.item()
             return programs.theorem_10(model, outliers[0], optimal)
-        case lower_bound.theorem_10:
+        case lower_bound.theorem_3 | lower_bound.theorem_10:
             return programs.theorem_10(model)
         case outlier_sets.theorem_9_distinct:
             return programs.theorem_9(model, outliers)
-        case universal.theorem_9:
+        case universal.theorem_2 | universal.theorem_9:
             return programs.theorem_9(model, sizes["missed"])
     kept, missed, named = (sizes.get(role, 0) for role in ("kept", "missed", "named"))
     return programs.theorem_11(model, kept, missed, named)
@@ -75,4 +75,4 @@ def solve_again(theorem: Theorem, model: Model, result: Exponent) -> Exponent:
                 minimiser.types[index][row] = type_ / type_.sum()
     numbers = values, np.minimum(result.lower, values), np.maximum(result.upper, values)
     value, lower, upper = (shaped(np.asarray(array), model.shape) for array in numbers)
-    return replace(result, value=value, lower=lower, upper=upper)
+    return replace(result, value=value, lower=lower, upper=upper, solver="cvxpy")

@@ -11,6 +11,11 @@ from ..solvers.tilts import Chernoff, chernoff_of_products
 from .answer import Answer
 
 
+def theorem_1(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """2B(μ, π): an outlier and a typical sequence meet at the type ∝ √(μπ) of Lemma 2."""
+    return theorem_8(model, mu, pi, M)
+
+
 def theorem_8(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """min_i 2B(μ_i, π). With one μ this is Theorem 1, and Proposition 7 for identical outliers."""
     costs, middles = midpoint(mu, pi, axis=1)

@@ -11,6 +11,11 @@ from .answer import Answer
 from .known_laws import proposition_7
 
 
+def theorem_3(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """min 2B(μ, q) over D(q‖π) ≤ (2B(μ, π) + C_π)/(M − 1)."""
+    return theorem_10(model, mu, pi, M)
+
+
 def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """min_i min 2B(μ_i, q) over D(q‖π) ≤ radius. With T = 1 and one μ this is Theorem 3."""
     laws, K, P = mu.shape

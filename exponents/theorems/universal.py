@@ -31,6 +31,11 @@ def _require_few(T: int, most: int, theorem: str) -> None:
         raise ValueError(f"T is {T:,}; {theorem} has too many error events beyond T = {most:,}")
 
 
+def theorem_2(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
+    """The one outlier changes places with a typical sequence, beside a rest of M − 2."""
+    return theorem_9(model, mu, pi, M)
+
+
 def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """t = 1…T outliers change places with as many typical sequences. T = 1 is Theorem 2."""
     T, P = model.T, len(M)

@@ -1,4 +1,4 @@
-"""The statistic of every test.
+"""The statistic of every GL test.
 
 With h(c) = Σ c log c − |c| log |c|, the log-likelihood of counts c under their own type, a
 sequence scores h(c) if it is free and c·log p if its law is known, and a pooled side scores h of
@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from ..core.compiled import compiled, inlined
-from ..core.rules import Fit
+from ...core.arrays import Floats, Ints
+from ...core.compiled import compiled, inlined
+from ...core.rules import Fit, Rule
 
 KNOWN, POOLED = int(Fit.KNOWN), int(Fit.POOLED)
 
@@ -29,8 +29,16 @@ class Setting(NamedTuple):
     fewest: int  # the sizes that a set may have
     most: int
     tolerance: float  # scores that are this close are tied
-    spread: float  # if finite, also look for a set that scores this much less than the best
-    budget: int  # the sets that one search may try
+
+
+class Terms(NamedTuple):
+    """Tables, and what the score of any of their sets is made from."""
+
+    tables: Ints  # (B, M, K)
+    wholes: Ints  # (B, K): each table's total, if the typical side is pooled
+    own: Floats  # (B, M): what a row adds to a set that does not pool it
+    singles: Floats  # (B, M): the score of each row alone
+    setting: Setting
 
 
 @inlined
@@ -70,11 +78,10 @@ def _known(counts: Ints, j: int, log_laws: Floats, i: int) -> float:
 
 
 @compiled
-def pooled_terms(tables: Ints) -> tuple[Ints, Floats, Floats]:
-    """Each table's total, and each row's h and score alone, with the typical side pooled."""
+def _pool(tables: Ints, wholes: Ints, own: Floats, singles: Floats) -> None:
+    """Fill in the terms of the tests that pool the typical side."""
     B, M, K = tables.shape
     rows = tables.reshape(B * M, K)
-    wholes, own, singles = np.empty((B, K), np.int64), np.empty((B, M)), np.empty((B, M))
     for b in range(B):
         N = 0
         for y in range(K):
@@ -87,14 +94,13 @@ def pooled_terms(tables: Ints) -> tuple[Ints, Floats, Floats]:
         for j in range(M):
             inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), wholes, b, N)
             own[b, j], singles[b, j] = inside, inside + outside - h_whole
-    return wholes, own, singles
 
 
 @compiled
-def gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats) -> Floats:
+def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: Floats) -> None:
     """What each row adds to a set's score, for the tests that know a law and pool nothing."""
     B, M, K = tables.shape
-    rows, found = tables.reshape(B * M, K), np.empty((B, M))
+    rows = tables.reshape(B * M, K)
     for b in range(B):
         finite = 1e6
         for j in range(M):
@@ -106,4 +112,17 @@ def gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats) -> Floats
         # A row that one law cannot emit outweighs all the others, which must still be told apart.
         for j in range(M):
             found[b, j] = min(max(found[b, j], -finite), finite)
-    return found
+
+
+def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Floats) -> Terms:
+    tables = np.ascontiguousarray(tables, np.int64)
+    (B, M, K), T, total = tables.shape, sizes[-1], float(tables[0].sum())
+    rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(K * T))
+    setting = Setting(int(rule.outliers), int(rule.typical), sizes[0], T, rounding)
+    wholes, own = np.zeros((B, K), np.int64), np.empty((B, M))
+    if rule.typical is Fit.POOLED:
+        _pool(tables, wholes, own, singles := np.empty((B, M)))
+        return Terms(tables, wholes, own, singles, setting)
+    _gains(tables, setting, log_mu, log_pi, own)
+    setting = setting._replace(tolerance=rounding + 1e-15 * T * np.abs(own).max())
+    return Terms(tables, wholes, own, own, setting)

@@ -1,0 +1,85 @@
+"""The length of a stretch's own code, from the sums of its sufficient statistics.
+
+The sums are rows of one table, so that no inner loop slices or allocates.
+"""
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.compiled import inlined
+from .law import Code
+
+_SYMBOLS, _MEAN, _BOTH = int(Code.SYMBOLS), int(Code.MEAN), int(Code.BOTH)
+
+RIDGE = 1e-9
+"""Added to a stretch's whitened variances, so that a stuck stretch has a finite cost."""
+
+ZERO, SAMPLE, REACH, FIRST = 0, 1, 2, 3  # rows of the table of sums
+
+
+def width_of(code: int, d: int) -> int:
+    """The number of a stretch's sufficient statistics."""
+    return d if code == _SYMBOLS else d + 1 if code == _MEAN else d + d * (d + 1) // 2
+
+
+@inlined
+def statistics(code: int, values: Floats, t: int, d: int, sums: Floats) -> None:
+    """Put sample t's sufficient statistics in the row SAMPLE."""
+    if code == _SYMBOLS:
+        for y in range(d):
+            sums[SAMPLE, y] = values[t, 0] == y
+        return
+    square = 0.0
+    for a in range(d):
+        sums[SAMPLE, a] = values[t, a]
+        square += values[t, a] ** 2
+    sums[SAMPLE, d] = square
+    if code != _MEAN:
+        for a in range(d):
+            for b in range(a + 1):
+                sums[SAMPLE, d + a * (a + 1) // 2 + b] = values[t, a] * values[t, b]
+
+
+@inlined
+def add(sums: Floats, into: int, r: int, s: int) -> None:
+    for f in range(sums.shape[1]):
+        sums[np.uint64(into), f] = sums[np.uint64(r), f] + sums[np.uint64(s), f]
+
+
+@inlined
+def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work: Floats) -> float:
+    """log det of the fitted covariance, by its LDLᵀ factors. Row d of `work` holds 1/D."""
+    total, product = 0.0, 1.0
+    for a in range(d):
+        mean = (sums[r, a] + sums[s, a]) * scale * (code == _BOTH)
+        for b in range(a + 1):
+            f = d + a * (a + 1) // 2 + b
+            raw = (sums[r, f] + sums[s, f]) * scale
+            entry = raw - mean * (sums[r, b] + sums[s, b]) * scale
+            for c in range(b):
+                entry -= work[a, c] * work[b, c] * work[d, c]
+            work[a, b] = entry
+        pivot = max(work[a, a], 1e-15 * raw) + RIDGE
+        work[d, a] = 1 / pivot
+        product *= pivot
+        if not 1e-90 < product < 1e90:
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product)
+
+
+@inlined
+def cost(
+    code: int, sums: Floats, r: int, s: int, d: int, length: int, tables: Floats, work: Floats
+) -> float:
+    """−log of the fitted likelihood of the stretch whose statistics are row r plus row s."""
+    i, j, scale = np.uint64(r), np.uint64(s), tables[0, np.uint64(length)]
+    total = 0.0
+    if code == _MEAN:
+        for a in range(d):
+            total += (sums[i, a] + sums[j, a]) ** 2
+        return max(sums[i, d] + sums[j, d] - total * scale, 0.0) / 2
+    if code == _SYMBOLS:
+        for y in range(d):
+            total += tables[1, np.uint64(sums[i, y] + sums[j, y])]
+        return tables[1, length] - total
+    return length * (_log_det(code, sums, r, s, d, scale, work) + d) / 2

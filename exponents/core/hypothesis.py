@@ -1,0 +1,94 @@
+"""A hypothesis at a finite length, and the ways in which a test can err under it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .entropy import divergence
+from .model import Model
+
+NO_ROWS = np.empty(0, np.int64)
+
+MOST_WAYS = 5000
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """The M sequences of a model of one point, each of length n. Those in `truth` are outliers."""
+
+    model: Model
+    n: int
+    truth: Ints
+
+    @property
+    def cells(self) -> int:
+        return self.model.M * len(self.model.pi)
+
+    @property
+    def typical(self) -> Ints:
+        return np.delete(np.arange(self.model.M), self.truth)
+
+    @property
+    def outlier_laws(self) -> Floats:
+        mu = self.model.mu
+        return mu[self.truth] if self.model.distinct else np.tile(mu, (len(self.truth), 1))
+
+    @property
+    def pooled_law(self) -> Floats:
+        M = self.model.M
+        return (self.outlier_laws.sum(0) + (M - len(self.truth)) * self.model.pi) / M
+
+
+@dataclass(frozen=True)
+class Way(ABC):
+    """One of the disjoint ways to err, standing for all that symmetry makes equally likely.
+
+    Its `rows` are the outliers, and then the typical rows that it singles out. The others are
+    the *rest*. An importance sampler starts from its `centres`.
+    """
+
+    rows: Ints
+    log_copies: float
+    centres: list[Floats]  # each a type for every one of `rows`, and last for the rest
+    straying: Ints = field(default_factory=NO_ROWS.copy, kw_only=True)
+    """The places, in `rows`, of those that could stray in any direction at much the same cost."""
+    alike: Ints = field(default_factory=NO_ROWS.copy, kw_only=True)
+    """The places of rows that could change places with each other."""
+    lean: float = field(default=0.0, kw_only=True)
+    """How the mean of the rest moves with that of the straying rows, if that is known."""
+
+    def sources(self, hypothesis: Hypothesis) -> Floats:
+        typical = np.tile(hypothesis.model.pi, (len(self.rows) - len(hypothesis.truth) + 1, 1))
+        return np.vstack([hypothesis.outlier_laws, typical])
+
+    def sizes(self, hypothesis: Hypothesis) -> Floats:
+        return np.append(np.ones(len(self.rows)), hypothesis.model.M - len(self.rows))
+
+    @np.errstate(all="ignore")
+    def costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
+        """−log of the chance that each row, and last the rest, has the centre's type."""
+        divergences = divergence(centre, self.sources(hypothesis), axis=1)
+        return hypothesis.n * self.sizes(hypothesis) * divergences
+
+    def least_cost(self, hypothesis: Hypothesis) -> float:
+        return min(self.costs(hypothesis, centre).sum() for centre in self.centres)
+
+    def stray_costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
+        """How far the straying rows go, in whichever direction."""
+        return self.costs(hypothesis, centre)[self.straying]
+
+    @property
+    def screens(self) -> bool:
+        """Whether most of what is `possible` is an error, so that weight is all that matters."""
+        return False
+
+    def possible(self, test: Any, hypothesis: Hypothesis, counts: Ints) -> Bools:
+        """Whether the counts of `rows`, and the total of the rest, leave room for this error."""
+        return np.ones(len(counts), bool)
+
+    @abstractmethod
+    def chance(self, test: Any, hypothesis: Hypothesis, tables: Ints) -> Floats:
+        """The chance that the test errs in this way, on each table."""

@@ -1,0 +1,121 @@
+"""The p-value of "no outlier" in the paper's model, where every sample is i.i.d.
+
+The evidence is the GL test's best score. It is compared with that of tables drawn under "no
+outlier": from π if the test knows it, and otherwise by dealing the pooled samples out again, which
+is exact whatever π is. The draws are seeded by the table's margins, so a table has one p-value.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints, some
+from ..core.method_of_types import log_choose
+from ..core.rules import Fit
+from ..procedures.gl import GL
+
+BUDGET = 5 * 10**6
+"""The counts that may be drawn for one p-value."""
+
+_MOST_DEALT = 10**6  # with more samples than this, their pooled type stands for π
+_MOST_SETS = 2000  # that are tried in a drawn table, and so too in the one that it is compared with
+_CLEAR = 1e-6  # below this, the tail bound needs no draws
+_FIRST = 128  # draws; each later stage doubles their number
+
+
+def log_sets(M: int, sizes: range) -> float:
+    return np.logaddexp.reduce([log_choose(M, size) for size in sizes])
+
+
+def tail_bound(scores: Floats, judge: GL, lengths: Ints, K: int) -> Floats:
+    """A bound on the chance, with no outlier, that some set scores this much.
+
+    A set's score is at most a sum over symbols of independent multinomial divergences, given
+    the rows' lengths. Each has a moment generating function below a gamma law's (R. Agrawal,
+    IEEE Trans. Inf. Theory 66(10), 2020). Then come Chernoff's bound and the union bound.
+    """
+    T = judge.given.T
+    parts = 1 if judge.rule.outliers is Fit.POOLED else T  # that the set is scored in
+    ratios = np.maximum(scores / (K * parts), 1)
+    conditioning = parts * (np.log(2 * np.pi * lengths.max() * T / parts) / 2 + 1 / 6)
+    logs = log_sets(len(lengths), judge.given.sizes) + conditioning
+    return np.exp(np.minimum(logs - K * parts * (ratios - 1 - np.log(ratios)), 0))
+
+
+def comparable(judge: GL, tables: Ints, best: Floats) -> Floats:
+    """The evidence as it is measured in drawn tables, given the best score of a full search."""
+    few = judge.given.T == 1 or log_sets(tables.shape[1], range(1, judge.given.T + 1)) < np.log(
+        _MOST_SETS
+    )
+    return best if few else judge.rank(tables, most_sets=_MOST_SETS).best
+
+
+@dataclass(frozen=True)
+class Null:
+    """The law of the evidence in tables that have no outlier, given their margins."""
+
+    seed: int
+    judge: GL = field(compare=False)
+    lengths: Ints = field(compare=False)
+    totals: Ints = field(compare=False)  # of the symbols that occur; or any, if π is known
+
+    @classmethod
+    def of(cls, judge: GL, lengths: Ints, totals: Ints) -> "Null":
+        T, at_most, mu, pi = judge.given
+        totals = np.sort(totals[totals > 0]) if pi is None else (pi > 0).astype(np.int64)
+        digest = hashlib.blake2b(f"{T} {at_most} {len(lengths)}".encode(), digest_size=16)
+        for part in lengths, totals, mu, pi:
+            digest.update(b"" if part is None else part.tobytes())
+        return cls(int.from_bytes(digest.digest()), judge, lengths, totals)
+
+    def draws_for(self, level: float) -> int:
+        """Enough for 100 of them to pass the threshold, which puts it within 10% of the level.
+
+        Those errors average out over the margins. With π known they cannot, so it takes 1,000.
+        """
+        passing = 100 if self.judge.given.pi is None else 1000
+        affordable = BUDGET // (len(self.lengths) * len(self.totals))
+        return min(int(passing / min(level, 0.05)) - 1, affordable) * (affordable >= 20)
+
+    def p_values(self, best: Floats, evidence: Floats, level: float) -> Floats:
+        """For tables with these margins, from their `best` scores and `comparable` evidence.
+
+        The draws stop early for a p-value that is plainly above `level`.
+        """
+        bound = tail_bound(best, self.judge, self.lengths, int(np.count_nonzero(self.totals)))
+        p, matches = bound.copy(), np.zeros(len(best))
+        live = np.flatnonzero((bound > min(_CLEAR, level)) & (np.count_nonzero(self.totals) > 1))
+        done, most = 0, self.draws_for(level)
+        while len(live) and done < most:
+            drawn = _draw(self, done, min(max(done, _FIRST), most - done))
+            done += len(drawn)
+            tied = evidence[live] - 1e-9 * (1 + np.abs(evidence[live]))
+            matches[live] += len(drawn) - np.searchsorted(drawn, tied)
+            p[live] = np.minimum((matches[live] + 1) / (done + 1), bound[live])
+            if some(plain := (matches[live] >= 30) & (p[live] > 2 * level * (level < 1))):
+                live = live[~plain]
+        return p
+
+
+@lru_cache(maxsize=4096)
+def _draw(null: Null, done: int, size: int) -> Floats:
+    """The evidence of the next so many tables, sorted."""
+    rng, lengths, totals = np.random.default_rng([null.seed, done]), null.lengths, null.totals
+    pi = null.judge.given.pi
+    if pi is None and totals.sum() > _MOST_DEALT:
+        pi = totals / totals.sum()
+
+    def tables(count: int) -> Ints:
+        if pi is not None:
+            return rng.multinomial(lengths, pi, (count, len(lengths)))
+        from scipy.stats import random_table
+
+        return np.asarray(random_table.rvs(lengths, totals, size=count, random_state=rng), np.int64)
+
+    step = 10**6 // (len(lengths) * len(totals)) + 1
+    counts = (min(step, size - start) for start in range(0, size, step))
+    return np.sort(
+        np.concatenate([null.judge.rank(tables(c), most_sets=_MOST_SETS).best for c in counts])
+    )

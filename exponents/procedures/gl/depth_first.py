@@ -1,0 +1,161 @@
+"""The search of one table for its set of greatest sign × score.
+
+It goes depth first, through the rows in falling order of their caps, and leaves a branch once a
+ceiling on its scores is below the best so far. Its whole state is a `Stack`, so it can pause.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Floats, Ints
+from ...core.compiled import compiled, inlined
+from .statistic import POOLED, Setting, Terms, h, h_of_both_sides
+
+_STATE = np.dtype(
+    [(name, np.int64) for name in ("depth", "tried", "ties")]
+    + [(name, np.float64) for name in ("best", "coin")]
+)
+
+
+class Stack(NamedTuple):
+    """A search in progress. The depth is the number of rows taken, and −1 once it has ended."""
+
+    state: NDArray[Any]  # one record of `_STATE`
+    order: Ints  # (M,): the rows, by falling cap
+    caps: Floats  # (M,): in that order
+    reach: Floats  # (M + 1,): the running sum of the caps that could help
+    places: Ints  # at each depth: the next place in `order` to try,
+    taken: Ints  # the total counts of the rows taken,
+    passed: Ints  # and of those passed over,
+    own_taken: Floats  # and likewise the sums of their own terms and caps
+    own_passed: Floats
+    caps_taken: Floats
+
+    @classmethod
+    def empty(cls, M: int, K: int, T: int) -> "Stack":
+        return cls(
+            np.full(1, -1, _STATE), np.zeros(M, np.int64), np.zeros(M), np.zeros(M + 1),
+            np.zeros(T + 1, np.int64), *np.zeros((2, T + 1, K), np.int64), *np.zeros((3, T + 1)),
+        )  # fmt: skip
+
+
+@compiled
+def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) -> Floats:
+    """A number for each row, whose sum over any set S is at least sign × its score.
+
+    With the typical side pooled, the score is Σ_S n_j D(γ_j‖mean) + N′ D(mean without S‖mean),
+    less the scatter of S if that is pooled too. The middle term is at least 0, and by D ≤ χ²
+    and Cauchy–Schwarz at most |S| Σ_S ‖c_j − n_j·mean‖² / N′.
+    """
+    M, K = counts.shape
+    caps, lengths = np.zeros(M), counts.sum(1)
+    N = lengths.sum()
+    outside = max(N - test.most * lengths.max(), (M - test.most) * lengths.min())
+    for j in range(M):
+        if test.typical != POOLED:
+            caps[j] = sign * singles[j]
+        elif sign > 0 or test.outliers != POOLED:
+            for y in range(K):
+                mean = whole[0, y] / N
+                expected = lengths[j] * mean
+                if counts[j, y]:
+                    caps[j] += sign * counts[j, y] * np.log(counts[j, y] / expected)
+                if sign > 0 and mean:
+                    caps[j] += test.most * (counts[j, y] - expected) ** 2 / (mean * outside)
+    return caps
+
+
+@inlined
+def score_of(own: float, sums: Ints, i: int, whole: Ints, h_whole: float, test: Setting) -> float:
+    """The score of a set, from the sum of its rows' own terms and its total counts, `sums[i]`."""
+    if test.typical != POOLED:
+        return own
+    inside, outside = h_of_both_sides(sums, i, whole, 0, whole.sum())
+    return (inside if test.outliers == POOLED else own) + outside - h_whole
+
+
+@compiled
+def begin(terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float) -> None:
+    """Set the stack to search table b for sets that score at least `best`."""
+    test, singles = terms.setting, terms.singles[b]
+    caps = _caps(terms.tables[b], terms.wholes[b : b + 1], singles, test, sign)
+    for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles))):
+        stack.order[p], stack.caps[p] = j, caps[j]
+        helpful = caps[j] if test.fewest == test.most else max(caps[j], 0)
+        stack.reach[p + 1] = stack.reach[p] + helpful
+    stack.places[0], stack.own_passed[0], stack.passed[0] = 0, 0, 0
+    state = stack.state[0]
+    state.depth, state.tried, state.ties, state.best, state.coin = 0, 0, 0, best, coin
+
+
+@inlined
+def _one_more(coin: float, ties: int) -> tuple[float, bool]:
+    """Whether the latest of so many tied sets replaces the one chosen, and what is left of the
+    uniform `coin`."""
+    coin *= ties
+    return (coin, True) if coin < 1 else ((coin - 1) / (ties - 1), False)
+
+
+@compiled
+def proceed(
+    terms: Terms, b: int, stack: Stack, sign: int, enough: float, fuel: int, named: Ints
+) -> int:
+    """Try up to `fuel` more sets, and return how many. One of the best goes into `named`.
+
+    The search ends early at a score above `enough`.
+    """
+    counts, whole, own, test = terms.tables[b], terms.wholes[b : b + 1], terms.own[b], terms.setting
+    _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken = stack
+    (M, K), T, slack, state = counts.shape, test.most, test.tolerance, stack.state[0]
+    h_whole = h(whole, 0)
+    scatter_of_all = own.sum() - h_whole
+    slack_of_caps = (2 + np.sqrt(M)) * slack  # they come from sums over all the rows
+
+    def ceiling(depth: int) -> float:
+        """No set that adds later rows to those taken scores more."""
+        p = places[depth]
+        if depth == T or p == M or p + test.fewest - depth > M:
+            return -np.inf
+        cap = caps_taken[depth] + reach[min(p + T - depth, M)] - reach[p]
+        if sign > 0 and test.typical == POOLED:  # a side's scatter only grows as it gains rows
+            cap = min(cap, scatter_of_all - own_passed[depth] + h(passed, depth))
+            cap -= own_taken[depth] - h(taken, depth) if test.outliers == POOLED else 0.0
+        return cap
+
+    def branch(depth: int) -> None:
+        """Take the next row one level down, and pass over it at this level."""
+        p = places[depth]
+        j = order[p]
+        for y in range(K):
+            taken[depth + 1, y] = taken[depth, y] + counts[j, y]
+            passed[depth + 1, y] = passed[depth, y]
+            passed[depth, y] += counts[j, y]
+        own_taken[depth + 1], own_passed[depth + 1] = own_taken[depth] + own[j], own_passed[depth]
+        own_passed[depth] += own[j]
+        caps_taken[depth + 1] = caps_taken[depth] + caps[p]
+        places[depth] = places[depth + 1] = p + 1
+
+    depth, best, ties, tried = state.depth, state.best, state.ties, 0
+    while depth >= 0 and best <= enough:
+        if ceiling(depth) <= best - slack_of_caps:
+            depth -= 1
+            continue
+        if tried == fuel:
+            break
+        branch(depth)
+        depth, tried = depth + 1, tried + 1
+        if depth < test.fewest:
+            continue
+        score = sign * score_of(own_taken[depth], taken, depth, whole, h_whole, test)
+        if score > best + slack:
+            best, ties = score, 0
+        if score >= best - slack:
+            ties += 1
+            state.coin, chosen = _one_more(state.coin, ties)
+            for i in range(T * chosen):
+                named[i] = order[places[i] - 1] if i < depth else -1
+    state.depth, state.best, state.ties = depth if best <= enough else -1, best, ties
+    state.tried += tried
+    return tried

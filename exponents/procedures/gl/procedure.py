@@ -1,0 +1,136 @@
+"""The test that names the set of least statistic U_S."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from ...core.arrays import TINY, Floats, Ints
+from ...core.hypothesis import NO_ROWS, Hypothesis, Way
+from ...core.rules import KNOWING, Fit, Rule, rule_for
+from ..procedure import Given, Procedure, Verdicts
+from . import errors
+
+if TYPE_CHECKING:
+    from .sets import Ranking
+    from .statistic import Terms
+
+BUDGET = 10**8
+"""The work allowed on the sets of one table, in sets × (symbols + 10)."""
+
+
+@np.errstate(divide="ignore")
+def _log(law: Floats | None) -> Floats:
+    return np.log(np.array(1.0 if law is None else law, order="C", ndmin=2))
+
+
+@dataclass(frozen=True, eq=False)
+class GL(Procedure):
+    """Tests (14), (15), (39), (40) and (55), that of Appendix C, and maximum likelihood."""
+
+    name = "gl"
+    title = "GL test"
+
+    def told(self, given: Given) -> Self:
+        told = super().told(given)
+        _ = told.rule
+        return told
+
+    @property
+    def rule(self) -> Rule:
+        T, at_most, mu, pi = self.given
+        known = (None, "pi", "mu", "both")[2 * (mu is not None) + (pi is not None)]
+        return rule_for(known, T, at_most, not self.treats_rows_alike)
+
+    @property
+    def treats_rows_alike(self) -> bool:
+        return self.given.mu is None or self.given.mu.ndim == 1
+
+    @property
+    def effort(self) -> int:
+        return 10 if self.given.T > 1 else 1
+
+    @property
+    def against_no_outlier(self) -> Self:
+        """The test whose best score is the evidence that there is an outlier at all.
+
+        That is this one, unless it knows only μ: its score then says nothing of the other rows.
+        """
+        knows_mu = self.rule == KNOWING["mu"]
+        return replace(self, given=self.given._replace(mu=None)) if knows_mu else self
+
+    def _terms(self, tables: Ints) -> "Terms":
+        from .statistic import terms_of  # Numba loads on first use
+
+        given = self.given
+        return terms_of(tables, self.rule, given.sizes, _log(given.mu), _log(given.pi))
+
+    def rank(
+        self,
+        tables: Ints,
+        target: Ints = NO_ROWS,
+        coin: float = 0.0,
+        *,
+        spread: float = np.inf,
+        most_sets: int | None = None,
+        credit_only: bool = False,
+    ) -> "Ranking":
+        """The best set of each table, with its score.
+
+        With a finite `spread`, also look for a set that scores that much less than the best.
+        With `credit_only`, `best` may be the score of any set that beats the target.
+        """
+        from . import sets
+
+        terms = self._terms(tables)
+        if self.given.T == 1:
+            return sets.best_rows(terms, target, coin)
+        budget = most_sets or BUDGET // (tables.shape[2] + 10)
+        ranking = sets.best_sets(terms, target, coin, spread, budget, credit_only)
+        if not len(target) and not most_sets and self.rule.typical is Fit.POOLED:
+            for b in np.flatnonzero(~ranking.exhaustive):
+                rows = self._concentrate(tables[b], ranking.named[b][ranking.named[b] >= 0])
+                if (score := self.score(tables[b : b + 1], rows)[0]) > ranking.best[b]:
+                    ranking.best[b], ranking.named[b] = score, -1
+                    ranking.named[b, : len(rows)] = rows
+        return ranking
+
+    def score(self, tables: Ints, rows: Ints) -> Floats:
+        """The log-likelihood of one set, less that of "no outlier". Other rows may be merged."""
+        from .sets import set_scores
+
+        return set_scores(self._terms(tables), rows)
+
+    def lead(self, tables: Ints, rival: Ints, truth: Ints) -> Floats:
+        """How much more `rival` scores than `truth`, rounded up."""
+        from .sets import set_scores
+
+        terms = self._terms(tables)
+        rounding = 1e-3 + 4 * terms.setting.tolerance
+        return set_scores(terms, rival) - set_scores(terms, truth) + rounding
+
+    def _concentrate(self, counts: Ints, rows: Ints) -> Ints:
+        """Refit the laws to the two sides and choose the rows again, while that changes them."""
+
+        def log_type(c: Ints) -> Floats:
+            return np.log(np.maximum(c / c.sum(-1, keepdims=True), TINY))
+
+        whole, own = counts.sum(0), (counts * log_type(counts)).sum(1)
+        for _ in range(100):
+            inside = counts[rows].sum(0)
+            fitted = counts @ log_type(inside) if self.rule.outliers is Fit.POOLED else own
+            gains = fitted - counts @ log_type(whole - inside)
+            chosen = np.argsort(-gains, kind="stable")[: self.given.T]
+            chosen = chosen[: max(self.given.sizes[0], np.count_nonzero(gains[chosen] > 0))]
+            if set(chosen) == set(rows):
+                break
+            rows = chosen
+        return rows
+
+    def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
+        return self.rank(tables, target, coin, credit_only=True).verdicts()
+
+    def wrong_names(self, hypothesis: Hypothesis) -> list[Way]:
+        if not self.treats_rows_alike:
+            return errors.pairs(hypothesis)
+        return errors.rivals(hypothesis, self.rule, self.given.sizes, self.lead)

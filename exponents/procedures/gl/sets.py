@@ -1,0 +1,134 @@
+"""The set of greatest score, in each of a batch of tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints
+from ...core.compiled import compiled
+from ..procedure import Verdicts
+from .depth_first import Stack, begin, proceed, score_of
+from .statistic import POOLED, Terms, h
+
+_SLICE = 10**7
+"""The work of one compiled call, in sets × (symbols + 10). Ctrl-C is heard between calls."""
+
+
+class Ranking(NamedTuple):
+    best: Floats
+    credit: Floats  # the chance that the target is named, with ties broken at random
+    low: Floats  # the least score, or any that is more than `spread` below the best
+    exhaustive: Bools
+    named: Ints  # (tables, T), padded with −1; only filled in if there is no target
+    singles: Floats  # (tables, M): the score of each row alone
+
+    @classmethod
+    def blank(cls, terms: Terms) -> "Ranking":
+        B = len(terms.tables)
+        named = np.empty((B, terms.setting.most), np.int64)
+        return cls(np.empty(B), np.empty(B), np.zeros(B), np.ones(B, bool), named, terms.singles)
+
+    def verdicts(self) -> Verdicts:
+        silent = np.zeros(len(self.best), bool)
+        return Verdicts(self.singles, self.named, self.credit, silent, self.exhaustive, self.named)
+
+
+@compiled
+def _rank_rows(tolerance: float, target: Ints, coin: float, found: Ranking) -> None:
+    best, credit, low, _, named, singles = found
+    B, M = singles.shape
+    for b in range(B):
+        top, bottom, ties = singles[b, 0], singles[b, 0], 0
+        for j in range(1, M):
+            top, bottom = max(top, singles[b, j]), min(bottom, singles[b, j])
+        for j in range(M):
+            ties += singles[b, j] >= top - tolerance
+        best[b], low[b] = top, bottom
+        if len(target):
+            credit[b] = (singles[b, target[0]] >= top - tolerance) / ties
+            continue
+        credit[b], turn = 0, int(coin * ties)
+        for j in range(M):
+            if turn >= 0 and singles[b, j] >= top - tolerance:
+                named[b, 0], turn = j, turn - 1
+
+
+def best_rows(terms: Terms, target: Ints, coin: float) -> Ranking:
+    """For one outlier. The uniform number `coin` chooses among tied rows."""
+    found = Ranking.blank(terms)
+    _rank_rows(terms.setting.tolerance, target, coin, found)
+    return found
+
+
+@compiled
+def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
+    tables, wholes, own, _, test = terms
+    B, _, K = tables.shape
+    inside = np.empty((1, K), np.int64)
+    for b in range(B):
+        whole, own_inside = wholes[b : b + 1], 0.0
+        inside[:] = 0
+        for j in rows:
+            own_inside += own[b, j]
+            for y in range(K):
+                inside[0, y] += tables[b, j, y]
+        scores[b] = score_of(own_inside, inside, 0, whole, h(whole, 0), test)
+
+
+def set_scores(terms: Terms, rows: Ints) -> Floats:
+    """The score of one set in each table."""
+    scores = np.empty(len(terms.tables))
+    _score_sets(terms, rows, scores)
+    return scores
+
+
+@compiled
+def _search_tables(
+    terms: Terms, stack: Stack, sign: int, enough: Floats, coin: float, budget: int, fuel: int,
+    b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
+) -> int:  # fmt: skip
+    """Search the tables from b on, until `fuel` sets are tried. Return the table to go on from."""
+    while b < len(best) and fuel > 0:
+        if best[b] <= enough[b]:
+            if stack.state[0].depth < 0:
+                begin(terms, b, stack, sign, best[b], coin)
+            state = stack.state[0]
+            left = budget + terms.setting.most - state.tried
+            tried = proceed(terms, b, stack, sign, enough[b], min(fuel, left), named[b])
+            fuel -= tried + len(stack.order)
+            if state.depth >= 0 and tried < left:
+                continue
+            best[b], ties[b] = state.best, state.ties
+            exhaustive[b] &= state.depth < 0
+            state.depth = -1
+        b += 1
+    return b
+
+
+def best_sets(
+    terms: Terms, target: Ints, coin: float, spread: float, budget: int, credit_only: bool
+) -> Ranking:
+    """For several outliers, the best of which need not be the best rows."""
+    (B, M, K), slack = terms.tables.shape, terms.setting.tolerance
+    found, stack = Ranking.blank(terms), Stack.empty(M, K, terms.setting.most)
+
+    def search(sign: int, best: Floats, enough: Floats, named: Ints) -> Ints:
+        """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
+        b, ties, fuel = 0, np.zeros(B, np.int64), _SLICE // (K + 10) + 1
+        results = best, ties, found.exhaustive, named
+        while b < B:
+            b = _search_tables(terms, stack, sign, enough, coin, budget, fuel, b, *results)
+        return ties
+
+    aims = set_scores(terms, target) if len(target) else np.full(B, -np.inf)
+    found.best[:] = aims
+    beaten = aims + slack if credit_only and len(target) else np.full(B, np.inf)
+    ties = search(1, found.best, beaten, found.named)
+    found.credit[:] = (aims >= found.best - slack) / np.maximum(ties, 1)
+    if spread < np.inf:
+        # With the typical side pooled no set scores below 0, which often settles the spread.
+        settled = (found.best <= spread) & (terms.setting.typical == POOLED)
+        deepest = np.where(settled, 0, -np.inf)
+        search(-1, deepest, np.where(settled, -1, spread - found.best), found.named.copy())
+        found.low[:] = -deepest
+    return found

@@ -1,0 +1,136 @@
+"""Tests that may answer "none": one test names the rows, and a GL test judges the evidence."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats, Ints, whole_counts
+from ..core.hypothesis import NO_ROWS, Hypothesis, Way
+from ..core.method_of_types import log_choose
+from ..core.roots import bisect
+from ..core.rules import Fit
+from .gl import GL
+from .procedure import Procedure, Verdicts
+
+
+@dataclass(frozen=True)
+class Silence(Way):
+    """The test answers "none"."""
+
+    def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
+        return test.decide(tables, hypothesis.truth).silent.astype(float)
+
+
+@np.errstate(all="ignore")
+def silence(test: Procedure, hypothesis: Hypothesis) -> Way:
+    """Draw every law towards their common mean, just until the test answers "none"."""
+    model, truth = hypothesis.model, hypothesis.truth
+    sources = np.vstack([hypothesis.outlier_laws, model.pi])
+    sizes = np.append(np.ones(len(truth)), model.M - len(truth))
+    law_of = np.full(model.M, -1)
+    law_of[truth] = np.arange(len(truth))
+
+    def drawn_in(s: float) -> Floats:
+        mean = model.pi
+        for _ in range(1 if test.given.pi is not None else 20):
+            types = sources**s * np.maximum(mean, 1e-30) ** (1 - s)
+            types /= types.sum(1, keepdims=True)
+            mean = sizes @ types / model.M
+        return types
+
+    def silent(s: float) -> bool:
+        return test.decide(whole_counts(drawn_in(s), hypothesis.n)[None, law_of], truth).silent[0]
+
+    s = bisect(silent, 0.0, 1.0, 16)
+    return Silence(truth, 0.0, [drawn_in(s) if s else sources])
+
+
+@dataclass(frozen=True)
+class FalseAlarm(Way):
+    """The test names the first `size` rows, whose evidence must pass about `threshold`."""
+
+    size: int
+    threshold: float
+
+    screens = True
+
+    def stray_costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
+        return np.full(len(self.straying), self.threshold)
+
+    def possible(self, test: "Guarded", hypothesis: Hypothesis, counts: Ints) -> Bools:
+        if test.judge.rule.typical is not Fit.POOLED:  # only then is no score negative
+            return super().possible(test, hypothesis, counts)
+        return test.judge.lead(counts, np.arange(self.size), NO_ROWS) >= test.floor(hypothesis)
+
+    def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
+        return test.credit(tables, np.arange(self.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded(Procedure):
+    """`namer`'s answer, unless `judge` finds too little evidence of any outlier."""
+
+    namer: Procedure
+    judge: GL
+
+    abstains = True
+
+    @abstractmethod
+    def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:
+        """The judge's own verdicts, with those that lack evidence made silent."""
+
+    @abstractmethod
+    def threshold(self, hypothesis: Hypothesis) -> float:
+        """About the evidence that it takes to name a set."""
+
+    def floor(self, hypothesis: Hypothesis) -> float:
+        """No set is named on less evidence."""
+        return 0.0
+
+    def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
+        judged = self.weigh(tables, target, coin)
+        if self.namer is self.judge:
+            return judged
+        own = self.namer.decide(tables, target, coin)
+        return judged._replace(
+            scores=own.scores, named=own.named, credit=own.credit,
+            exhaustive=own.exhaustive & judged.exhaustive,
+        )  # fmt: skip
+
+    def under(self, hypothesis: Hypothesis) -> Self:
+        # With no outlier any name is a false alarm, so it does not matter who gives it.
+        namer = self.namer.under(hypothesis) if len(hypothesis.truth) else self.judge
+        return replace(self, namer=namer)
+
+    def wrong_names(self, hypothesis: Hypothesis) -> list[Way]:
+        return self.namer.wrong_names(hypothesis)
+
+    def misses(self, hypothesis: Hypothesis) -> list[Way]:
+        return [silence(self, hypothesis)]
+
+    def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
+        """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
+        model, threshold, found = hypothesis.model, self.threshold(hypothesis), list[Way]()
+        for size in self.given.sizes:
+            rows = np.arange(model.M - 1 if model.M <= 5 else size)
+            centres = [np.tile(model.pi, (len(rows) + 1, 1))]
+            lean = -len(rows) / model.M * (self.judge.rule.typical is Fit.POOLED)
+            copies = log_choose(model.M, size)
+            found.append(
+                FalseAlarm(rows, copies, centres, size, threshold, straying=rows, lean=lean)
+            )
+        return found
+
+    @property
+    def effort(self) -> int:
+        return self.namer.effort + self.judge.effort * (self.namer is not self.judge)
+
+    @property
+    def treats_rows_alike(self) -> bool:
+        return self.judge.treats_rows_alike
+
+    @property
+    def scale_free(self) -> bool:
+        return self.namer.scale_free
