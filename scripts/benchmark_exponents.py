@@ -24,18 +24,18 @@ def gl(*arguments, **setting):
     return seconds(lambda: ex.gl_exponent(ex.Model(*arguments, **setting)))
 
 
-def race(name, mu, pi, M, target):
+def race(name, mu, pi, M):
     baseline, ours = Theorem2(mu, pi), gl(mu, pi, M)
     expected = np.atleast_1d(ex.gl_exponent(ex.Model(mu, pi, M)).value)
     methods = [
-        ("root search", baseline.by_root_search, target),
-        ("tuned root search", partial(baseline.by_root_search, tuned=True), target),
-        ("one solve", baseline.in_one_solve, "2×"),
+        ("root search", baseline.by_root_search),
+        ("tuned root search", partial(baseline.by_root_search, tuned=True)),
+        ("one solve", baseline.in_one_solve),
     ]
-    for label, method, aim in methods:
+    for label, method in methods:
         np.testing.assert_allclose(method(np.max(M)), expected[-1], rtol=1e-3)
         theirs = seconds(lambda f=method: [f(m) for m in np.atleast_1d(M)], warm=False)
-        ratio(f"{name}; cvxpy, {label}", ours, theirs, aim)
+        ratio(f"{name}; cvxpy, {label}", ours, theirs)
 
 
 def against_slsqp(K):
@@ -49,51 +49,36 @@ def against_slsqp(K):
 
 
 def against_cvxpy():
-    heading("Job; baseline", "exponents", "Baseline", "Ratio", "Target")
-    race("Theorem 2, one call", MU, PI, 10, "30×")
-    race("Theorem 2, 1,000 values of M", MU, PI, CURVE, "2,000×")
-    race("Theorem 2, K = 1,000", *rng.dirichlet(np.full(1000, 5), 2), 10, "400×")
+    heading("Job; baseline", "exponents", "Baseline", "Ratio")
+    race("Theorem 2, one call", MU, PI, 10)
+    race("Theorem 2, 1,000 values of M", MU, PI, CURVE)
+    race("Theorem 2, K = 1,000", *rng.dirichlet(np.full(1000, 5), 2), 10)
     bound = Theorem3(MU, PI)
-    for name, M, target in ("one call", [100], "2×"), ("1,000 values of M", CURVE, "100×"):
+    for name, M in ("one call", [100]), ("1,000 values of M", CURVE):
         ours = seconds(lambda M=M: ex.gl_lower_bound(ex.Model(MU, PI, M)))
-        ratio(f"Theorem 3, {name}; cvxpy", ours, seconds(lambda M=M: [*map(bound, M)]), target)
+        ratio(f"Theorem 3, {name}; cvxpy", ours, seconds(lambda M=M: [*map(bound, M)]))
     for K in 2, 3, 5, 10, 26:
         ours, theirs = np.median([against_slsqp(K) for _ in range(41)], axis=0)
-        ratio(f"Theorem 2, one call, K = {K}; SLSQP on three cells", ours, theirs, "3×")
+        ratio(f"Theorem 2, one call, K = {K}; SLSQP on three cells", ours, theirs)
 
     def process(*arguments):
         command = [sys.executable, *arguments]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3)
 
     ours = process("-m", "exponents", "compare", "--mu", ".3,.7", "--pi", ".7,.3", "-M", "3,10,100")
-    ratio(
-        "`exponents compare`, whole process; `import cvxpy`",
-        ours,
-        process("-c", "import cvxpy"),
-        "1×",
-    )
+    ratio("`exponents compare`, whole process; `import cvxpy`", ours, process("-c", "import cvxpy"))
 
 
 def several_outliers():
-    heading("Job", "Time", "Relative cost", "Limit")
+    heading("Job", "Time", "Relative cost")
     five = gl(MU, PI, CURVE, 5)
-    row(
-        "1,000 values of M at T = 5",
-        show(five),
-        f"{five / gl(MU, PI, CURVE):.1f} curves at T = 1",
-        10,
-    )
+    row("1,000 values of M at T = 5", show(five), f"{five / gl(MU, PI, CURVE):.1f} curves at T = 1")
     laws = rng.dirichlet(np.ones(10), 1001)
     single = gl(laws[1], laws[0], 1000)
     for name, mu in ("unrelated", laws[1:]), ("nearly equal", 0.99 * laws[1] + 0.01 * laws[1:]):
         assert ex.gl_exponent(ex.Model(mu, laws[0], 1000, 5, distinct=True)).certified
         t = gl(mu, laws[0], 1000, 5, distinct=True)
-        row(
-            f"1,000 {name} outlier laws, T = 5, K = 10",
-            show(t),
-            f"{t / single:.0f} single calls",
-            "1,000",
-        )
+        row(f"1,000 {name} outlier laws, T = 5, K = 10", show(t), f"{t / single:.0f} single calls")
 
 
 def wrong_answers():

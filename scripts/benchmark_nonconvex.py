@@ -34,18 +34,13 @@ if __name__ == "__main__":
     results = [ex.gl_exponent(model) for model in models]
     hard = [model for model, result in zip(models, results, strict=True) if not result.convex]
 
-    heading("Non-convex; baseline", "exponents", "Baseline", "Ratio", "Target")
+    heading("Non-convex; baseline", "exponents", "Baseline", "Ratio")
     ours = np.array([seconds(lambda m=m: ex.gl_exponent(m), 1e-3, warm=False) for m in hard])
     theirs, gaps = np.array([timed(cvxpy_boxes, model, 2) for model in hard]).T
-    ratio(
-        f"Median of {len(hard)} pairs; a cvxpy solve a box",
-        np.median(ours),
-        np.median(theirs),
-        "20×",
-    )
+    ratio(f"Median of {len(hard)} pairs; a cvxpy solve a box", np.median(ours), np.median(theirs))
     curve = [ex.Model([0.5, 0.5], [0.95, 0.05], M) for M in range(3, 1001)]
     whole = seconds(lambda: ex.gl_exponent(ex.Model([0.5, 0.5], [0.95, 0.05], range(3, 1001))))
-    ratio("M = 3…1,000; the same", whole, sum(timed(cvxpy_boxes, m, 2)[0] for m in curve), "100×")
+    ratio("M = 3…1,000; the same", whole, sum(timed(cvxpy_boxes, m, 2)[0] for m in curve))
 
     heading("Solver", "Pairs", "Closed to 1e-6", "Slowest", "Median gap")
     row("exponents", 500, sum(r.certified for r in results), show(ours.max()), "–")

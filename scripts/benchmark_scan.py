@@ -25,12 +25,12 @@ def capa(x):
 
 
 if __name__ == "__main__":
-    heading("Change of mean", "exponents", "CAPA", "Ratio", "Target")
+    heading("Change of mean", "exponents", "CAPA", "Ratio")
     for n, d in (10**6, 1), (10**5, 8):
         x = noise(n, d)
         capa(x[:3000])
         ours = seconds(lambda x=x, d=d: at.scan(x, standard(d)))
-        ratio(f"{n:,} samples, d = {d}", ours, seconds(lambda x=x: capa(x), warm=False), "100×")
+        ratio(f"{n:,} samples, d = {d}", ours, seconds(lambda x=x: capa(x), warm=False))
 
     heading("Scan", "10⁵ samples", "10⁶ samples", "10⁷ samples")
     jobs = {

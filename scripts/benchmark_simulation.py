@@ -32,7 +32,7 @@ def trials_a_second(K, M):
 
 
 if __name__ == "__main__":
-    heading("K", "M", "Trials a second", "NumPy", "Ratio (target 10×)", "Two workers (target 1.7×)")
+    heading("K", "M", "Trials a second", "NumPy", "Ratio", "Two workers")
     for K in 2, 10:
         for M in 3, 10:
             trials_a_second(K, M)

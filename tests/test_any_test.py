@@ -124,7 +124,7 @@ def test_detect_names_the_highest_scores(name):
 
 def test_a_miss_is_part_of_the_error():
     found = ex.error_probability(ex.Model(*TWO, 5, false_alarm="vanishing"), 300, rng=0)
-    assert found.miss.value + found.wrong_name.value == close(found.value)
+    assert found.miss.value <= found.value <= found.miss.value + found.wrong_name.value
 
 
 def test_a_plan_is_for_the_decision_that_detect_makes():

@@ -116,6 +116,25 @@ def test_rows_that_differ_in_how_much_they_vary_raise_few_false_alarms():
     assert ex.detect(planted, false_alarm=0.01, rng=rng).outliers == [10]
 
 
+@pytest.mark.parametrize(("alpha", "lengths"), [(100, [1000] * 5), (100, [200] * 9 + [5000])])
+def test_the_level_holds_for_rows_that_vary_among_themselves(alpha, lengths):
+    rng, pi = np.random.default_rng(0), np.array([0.5, 0.3, 0.2])
+    tables = rng.multinomial(lengths, rng.dirichlet(alpha * pi, (200, len(lengths))))
+    found = [ex.detect(table) for table in tables]
+    assert np.mean([f.p_value <= 0.05 for f in found]) <= 0.05 + 3 * np.sqrt(0.05 / 200)
+    assert np.mean([f.p_value_iid <= 0.05 for f in found]) > 0.5
+    tables[:, 0] = rng.multinomial(lengths[0], [0.02, 0.08, 0.9], 200)
+    assert np.median([ex.detect(table).p_value for table in tables[:20]]) < 0.05
+
+
+def test_many_identical_outliers_are_significant():
+    rng, pi = np.random.default_rng(0), np.full(20, 0.05)
+    laws = [pi * np.linspace(0.5, 1.5, 20)] * 45 + [pi] * 56
+    found = ex.detect(rng.multinomial(200, laws), 45, at_most=True)
+    assert len(set(found.outliers) ^ set(range(45))) <= 4
+    assert found.p_value < 1e-10
+
+
 def test_a_symbol_that_pi_cannot_emit_marks_an_outlier():
     counts = [[9, 1, 0], [5, 5, 0], [500, 499, 1], [4, 6, 0], [5, 5, 0]]
     found = ex.detect(counts, 2, pi=[0.5, 0.5, 0])
@@ -154,7 +173,7 @@ def test_labels_are_kept_and_labelled_laws_are_matched():
         ({"counts": [[0.3, 0.7]] * 3}, "row 0, column 0 is 0.3"),
         ({"counts": [[1, 2], [3, -4], [5, 6]]}, "row 1, column 1 is -4"),
         ({"counts": [[1, 2], [0, 0], [5, 6]]}, "row 1 has no samples"),
-        ({"counts": pd.DataFrame({"who": list("abc"), "n": 1, "m": 2})}, "'who'.*not counts"),
+        ({"counts": pd.DataFrame({"who": list("abc"), "n": 1.5, "m": 2})}, "column 'n' has '1.5'"),
         ({"T": 2}, "fewer than half"),
         ({"pi": [0.2, 0.3, 0.5]}, "one probability for each column"),
         ({"pi": [1, 0]}, "4 rows have a symbol"),

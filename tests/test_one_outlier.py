@@ -45,6 +45,14 @@ def test_the_minimiser_is_feasible_and_costs_the_value(mu, pi):
         assert violation <= 1e-12
 
 
+def test_entries_that_vanish_beside_one():
+    usual, tiny = (
+        ex.gl_exponent(ex.Model([e, 1 - e], [2 * e, 1 - 2 * e], 5)) for e in (1e-9, 1e-50)
+    )
+    assert tiny.value == close(1e-41 * usual.value, 1e-6)
+    assert ex.gl_exponent(ex.Model([1e-100, 1], [0, 1], 5)).value == close(1e-100, 1e-6)
+
+
 def test_a_batch_that_mixes_regimes_equals_its_points():
     mu, pi = np.array([*pairs(3, (3,)), ([1, 0, 0], [0, 0.5, 0.5]), ([1, 0, 0],) * 2]).swapaxes(
         0, 1

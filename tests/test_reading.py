@@ -2,11 +2,7 @@
 
 import io
 import json
-import os
-import signal
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +12,16 @@ from helpers import close
 
 import exponents as ex
 from exponents.cli import typed
-from exponents.cli.tables import parse_table
+from exponents.reading.files import FileTable
+from exponents.reading.source import Source
+from exponents.reading.table import Roles
+
+
+def parse_table(text, series=True):
+    roles = Roles.of(FileTable(Source("t.csv", text), series), None, None, series)
+    x = roles.table.matrix(roles.used)
+    roles.table.require(np.isfinite(x), roles.used, "a number")
+    return x, roles.labels()
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -47,9 +52,9 @@ def test_any_way_of_saving_a_table_gives_its_numbers(seed):
     title = [[], ["Results"], ["Results" + delimiter.strip(" "), ""], ["# made today"]][
         rng.integers(4)
     ]
-    table = parse_table("t.csv", "\n".join(title + lines))
-    assert table.numbers() == close(values, 1e-15)
-    assert (table.labels() and list(table.labels())) == labels
+    x, found = parse_table("\n".join(title + lines), series=False)
+    assert x == close(values, 1e-15)
+    assert (found if found is None else list(found)) == labels
 
 
 @pytest.mark.parametrize(
@@ -62,11 +67,13 @@ def test_any_way_of_saving_a_table_gives_its_numbers(seed):
         ("no,yes\n70,30\n68,32\n31,69\n", [[70, 30], [68, 32], [31, 69]]),
         ('a,b\n"1,234.5",2\n−3,5\n', [[1234.5, 2], [-3, 5]]),
         ("a;b\n1.234,5;2\n1 000,25;5\n", [[1234.5, 2], [1000.25, 5]]),
+        ('a,b,c\n1,2,"x|7|y"\n3,5,"z|8|w"\n', [[1, 2], [3, 5]]),
+        ("t,a,b\n,kg,m\nx,7,2\ny,3,5\nz,1,1\n", [[7, 2], [3, 5], [1, 1]]),
         ("| a | b |\n|---|---|\n| 7 | 2 |\n| 3 | 5 |\n", [[7, 2], [3, 5]]),
     ],
 )
 def test_other_layouts(text, expected):
-    assert parse_table("t", text).numbers().tolist() == expected
+    assert parse_table(text)[0].tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -78,13 +85,16 @@ def test_other_layouts(text, expected):
         ("a;b\n1.234;2\n3;5\n", "a decimal or a thousand"),
         ("pace\n1,5\n2,5\n3,5\n", "one number or two"),
         ("a,b\n1,2\n3,4,5\n6,7\n9,1\n", "line 3"),
-        ("t,a\nx,1\ny,2\nTotal,3\n", "line 4 is a total"),
+        ("a\tb\n1.234\t987\n3.012\t5\n", "a decimal or a thousand"),
+        ("a,b\n1,2,9\n3,4\n6,7\n9,1\n", "line 2 has more than 2"),
+        ('t,a\n"x\ny",1\nz,2\nv,4\nw,oops\n', "line 6, column 'a' has 'oops'"),
+        ("a,b\n1,2-\n3,4-\n6,7\n", "line 2, column 'b' has '2-'"),
         ("a,b\n", "no rows"),
     ],
 )
 def test_what_cannot_be_read_is_pointed_at(text, cause):
     with pytest.raises(ValueError, match=cause):
-        parse_table("t", text).numbers()
+        parse_table(text)
 
 
 def test_byte_order_marks_windows_line_ends_and_standard_input(run, monkeypatch):
@@ -92,7 +102,9 @@ def test_byte_order_marks_windows_line_ends_and_standard_input(run, monkeypatch)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode("utf-8-sig"))))
     assert json.loads(run("detect - --json").out)["outliers"] == ["<b>é"]
     Path("t.csv").write_bytes(text.encode("utf-16"))
-    assert "not UTF-8" in run("detect t.csv").err
+    assert json.loads(run("detect t.csv --json").out)["outliers"] == ["<b>é"]
+    Path("t.csv").write_bytes(bytes(range(256)))
+    assert "not text" in run("detect t.csv").err
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -154,25 +166,3 @@ def test_scan_of_symbols(run, form):
     assert [(s["start"], s["stop"]) for s in json.loads(run("scan t.txt --json").out)] == [
         (599, 700)
     ]
-
-
-COMMAND = [sys.executable, "-m", "exponents", "compare", "--mu", ".3,.7", "--pi", ".7,.3"]
-
-
-def test_a_closed_pipe_gives_no_traceback():
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*COMMAND, "-M", "3..5000"], stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert done.stderr == b""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="it sends SIGINT")
-def test_ctrl_c_stops_a_long_run_and_leaves_no_file(tmp_path):
-    command = [*COMMAND, "-M", "3..3000", "-n", "500", "--plot", "a.png"]
-    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, **restore) as process:
-        time.sleep(2)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=60)[1].split() == [b"exponents:", b"interrupted"]
-    assert (process.returncode, list(tmp_path.iterdir())) == (130, [])

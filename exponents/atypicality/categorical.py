@@ -31,6 +31,8 @@ _TRIALS = 200_000
 
 def _factorise(series: Any) -> tuple[list[Any], Ints]:
     """The symbols that occur, and each sample's place among them."""
+    if np.ma.is_masked(series):
+        raise ValueError(f"sample {series.mask.argmax()} is masked; drop or fill the gaps")
     x: NDArray[Any] = (
         np.array([series]).view("U1") if isinstance(series, str) else np.asarray(series)
     )
@@ -160,7 +162,7 @@ class Categorical(Law):
     def describe(self, stretch: Any) -> str:
         shares = np.bincount(self._codes(stretch), minlength=len(self.p)) / len(stretch)
         y = np.argmax(np.abs(np.sqrt(shares) - np.sqrt(self.p)))
-        return f"share of {self.symbols[y]!r} {self.p[y]:.3g} → {shares[y]:.3g}"
+        return f"share of {self.symbols[y]!r} from {self.p[y]:.3g} to {shares[y]:.3g}"
 
     def draw(self, count: int, rng: "np.random.Generator") -> NDArray[Any]:
         return np.array(self.symbols)[rng.choice(len(self.p), count, p=self.p)]

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.probability import Probability
+from ..reading.frames import FrameTable, is_frame
 from .law import Code, Encoded, Law, TailBound
 from .robust import remoteness, without_its_stretches
 
@@ -16,11 +17,12 @@ _CODES = {"mean": Code.MEAN, "covariance": Code.COVARIANCE, "both": Code.BOTH}
 
 
 def _names(data: Any) -> list[str] | None:
-    return [str(name) for name in data.columns] if hasattr(data, "columns") else None
+    return [str(name) for name in FrameTable(data).names] if is_frame(data) else None
 
 
 def _numbers(name: str, data: Any) -> Floats:
     """The data as finite numbers, with a row for each sample."""
+    data = FrameTable(data).frame.to_numpy() if is_frame(data) else data
     try:
         x: Floats = np.ma.filled(
             np.ma.asarray(data if np.ma.isMA(data) else np.asarray(data), float), np.nan
@@ -35,7 +37,7 @@ def _numbers(name: str, data: Any) -> Floats:
         label = (_names(data) or range(column + 1))[column]
         raise ValueError(
             f"{name} has {x[row, column]} in row {row}, column {label}; "
-            "drop or fill the gaps, or take the parts between them one by one"
+            "drop or fill the gaps and masked samples, or take the parts between them one by one"
         )
     return x
 
@@ -176,7 +178,7 @@ class Gaussian(Law):
         if self.change != "covariance":
             c = np.abs(x.mean(0) / sd).argmax()
             parts.append(
-                f"mean {names[c]} {self.mean[c]:.4g} → {self.mean[c] + x[:, c].mean():.4g}"
+                f"mean {names[c]} from {self.mean[c]:.4g} to {self.mean[c] + x[:, c].mean():.4g}"
             )
             x = x - x.mean(0)
         if self.change != "mean":
@@ -190,7 +192,8 @@ class Gaussian(Law):
                 )
                 i, j = pair = np.unravel_index(np.abs(after - before).argmax(), after.shape)
                 parts.append(
-                    f"correlation {names[i]}–{names[j]} {before[pair]:.2f} → {after[pair]:.2f}"
+                    f"correlation {names[i]}–{names[j]} "
+                    f"from {before[pair]:.2f} to {after[pair]:.2f}"
                 )
         return " ".join("; ".join(parts).split())
 

@@ -64,7 +64,7 @@ def tail_bound(code: Code, d: int, k: int, lengths: Ints, samples: float) -> Tai
 def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator) -> Probability:
     """Exact for the mean. Otherwise sampled from the law tilted by Chernoff's θ."""
     if code == Code.MEAN:
-        return Probability.exactly(chdtrc(d, 2 * max(level, 0)))
+        return Probability.exactly(float(chdtrc(d, 2 * max(level, 0))))
     thetas, logs = map(np.ravel, _log_mgf(code, np.array([length]), *_errors_of_fit(d, d, np.inf)))
     best = np.argmin(logs - thetas * level)
     theta, freedom = thetas[best], length - (code == Code.BOTH)

@@ -1,5 +1,6 @@
 """The command line: arguments, files and printing, but no mathematics."""
 
+import io
 import sys
 import warnings
 from typing import NoReturn
@@ -31,6 +32,8 @@ def _fail(message: str, status: int = 2) -> NoReturn:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. Bad input gives one line on standard error, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe lacks many characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda text, *_: click.echo(f"warning: {text}", err=True)

@@ -29,6 +29,5 @@ def figures(out: Path, only: tuple[str, ...], suffix: str) -> None:
         table, figure = GALLERY[name].table(), new_figure()
         GALLERY[name].draw(table, figure)
         output.save_figure(figure, out / f"{name}.{suffix}")
-        with output.whole_file(out / f"{name}.csv") as scratch:
-            scratch.write_text(output.csv_text(table), encoding="utf-8", newline="")
+        output.write_whole(out / f"{name}.csv", output.csv_text(table).encode())
     click.echo("\n".join(str(out / f"{name}.{suffix}") for name in names))

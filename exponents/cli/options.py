@@ -7,11 +7,13 @@ from typing import Any
 import click
 import numpy as np
 
-from ..core.laws import as_law
+from ..core.arrays import Floats
+from ..core.laws import as_law, in_order, symbols_of
 from ..core.model import Model
 from ..procedures import NAMED_TESTS
+from ..reading.source import Source, read_source
+from ..reading.table import Roles
 from . import typed
-from .layout import read_text
 
 Command = Callable[..., Any]
 
@@ -23,11 +25,6 @@ workers = click.option(
 plot = click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw it, as PNG, PDF or SVG."
 )
-label = click.option("--label", metavar="NAME", help="The column that names the rows.")
-columns = click.option(
-    "--columns", type=typed.names, metavar="A,B,…",
-    help="The columns to use [every column of numbers but the labels].",
-)  # fmt: skip
 test = click.option(
     "--test", type=click.Choice(sorted(NAMED_TESTS)), help="The test that names the outliers [gl]."
 )
@@ -41,11 +38,40 @@ false_alarm = click.option(
 )  # fmt: skip
 
 
+def _add(options: list[Callable[[Command], Command]], command: Command) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def dialect(command: Command) -> Command:
+    return _add([
+        click.option(
+            "--delimiter", type=typed.delimiter, metavar="CHAR",
+            help="What parts a file's cells, such as ';' or tab [detected].",
+        ),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="Its decimal mark [detected]."
+        ),
+    ], command)  # fmt: skip
+
+
+def table_options(command: Command) -> Command:
+    return _add([
+        click.option("--label", metavar="NAME", help="The column that names the rows."),
+        click.option(
+            "--columns", type=typed.names, metavar="A,B,…",
+            help="The columns to use [every column of numbers but the labels].",
+        ),
+        dialect,
+    ], command)  # fmt: skip
+
+
 def laws(command: Command) -> Command:
     for name, whose in ("pi", "typical sequences"), ("mu", "outliers"):
         command = click.option(
-            f"--{name}", type=typed.probabilities, multiple=True, metavar="P,P,…",
-            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3.",
+            f"--{name}", type=typed.law, multiple=True, metavar="P,P,…",
+            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3 or a=0.3,b=0.7.",
         )(command)  # fmt: skip
     return command
 
@@ -58,6 +84,7 @@ def model_options(command: Command) -> Command:
             "--distinct", "--mu-file", "distinct", metavar="FILE",
             help="In place of --mu: a table whose M rows are each sequence's own outlier law.",
         ),
+        dialect,
         click.option(
             "-M", "M", type=typed.wholes, metavar="N,…",
             help="The number of sequences, such as 10, 3,10,1e6 or 3..1000.",
@@ -70,15 +97,29 @@ def model_options(command: Command) -> Command:
         ),
         false_alarm,
     ]  # fmt: skip
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return _add(options, command)
+
+
+def _distinct_laws(source: Source, symbols: list[str] | None) -> list[Floats]:
+    """A file's rows. Its columns are matched to `symbols` by name, if both have names."""
+    from ..reading.files import FileTable  # pandas loads on first use
+
+    table = FileTable(source, series=True)
+    roles = Roles.of(table, None, symbols if symbols and table.has_header else None, series=False)
+    x = table.matrix(roles.used)
+    table.require((x >= 0) & (x <= 1), roles.used, "a probability")
+    click.echo(f"Read {roles.summary()}", err=True)
+    wrong = np.abs(x.sum(1) - 1).argmax()
+    as_law(f"{source.path}, {table.place(wrong)}", x[wrong])
+    return list(x)
 
 
 def build_model(
-    mu: tuple[list[float], ...],
-    pi: tuple[list[float], ...],
+    mu: tuple[typed.Law, ...],
+    pi: tuple[typed.Law, ...],
     distinct: str | None,
+    delimiter: str | None,
+    decimal: str | None,
     M: list[int] | None,
     **setting: Any,
 ) -> Model:
@@ -88,14 +129,14 @@ def build_model(
     if len({len(law) for law in mu + pi}) > 1:
         sizes = ", ".join(str(len(law)) for law in mu + pi)
         raise ValueError(f"the laws have {sizes} symbols; list the same symbols in each")
-    typical = np.array([as_law("pi", law) for law in pi])[:, None]
-    if distinct is not None:
-        from .tables import parse_table
+    symbols = next(filter(None, map(symbols_of, pi + mu)), None)
 
-        table = parse_table(distinct, read_text(distinct))
-        lines = zip(table.cells.index, table.numbers(), strict=True)
-        rows = [as_law(f"{distinct}, line {line}", row) for line, row in lines]
-        click.echo(f"Read {table.summary()}", err=True)
+    def checked(name: str, laws: tuple[typed.Law, ...]) -> Floats:
+        return np.array([as_law(name, in_order(name, law, symbols)) for law in laws])[:, None]
+
+    typical = checked("pi", pi)
+    if distinct is not None:
+        rows = _distinct_laws(read_source(distinct, delimiter, decimal), symbols)
         return Model(rows, typical, M or len(rows), distinct=True, **setting)
     if M is None:
         raise ValueError("give the number of sequences with -M, as in -M 3,10,100")
@@ -103,4 +144,4 @@ def build_model(
         raise ValueError(
             f"there are {len(mu)} --mu and {len(pi)} --pi; give as many of each, or one of either"
         )
-    return Model(np.array([as_law("mu", law) for law in mu])[:, None], typical, M, **setting)
+    return Model(checked("mu", mu), typical, M, **setting)

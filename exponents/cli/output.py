@@ -5,8 +5,8 @@ import io
 import json
 import math
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,19 +70,26 @@ def print_table(table: Columns) -> None:
     click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows))
 
 
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """A scratch path, which takes the place of `path` if all goes well."""
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file whole or not at all. A link, a pipe and a file's mode all stay as they are."""
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+        return
+    path = path.resolve()
+    scratch = path.with_name(f".{os.getpid()}.partial")
     try:
-        yield scratch
+        scratch.touch()
+        if path.exists():
+            shutil.copymode(path, scratch)
+        scratch.write_bytes(data)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
-    with whole_file(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:] or "png", dpi=160)
+    from ..plots.style import picture
+
+    write_whole(path, picture(figure, path.suffix[1:].lower() or "png"))

@@ -6,6 +6,8 @@ from click import BadParameter
 
 MOST_VALUES = 1_000_000
 
+Law = list[float] | dict[str, float]
+
 
 def _items(text: str) -> list[str]:
     inside = re.sub(r"\s*(/|\.\.)\s*", r"\1", text.strip().strip("[](){}").strip())
@@ -23,6 +25,23 @@ def number(text: str) -> float:
 
 def probabilities(text: str) -> list[float]:
     return [number(item) for item in _items(text)]
+
+
+def law(text: str) -> Law:
+    """Probabilities, perhaps each with its symbol: `tea=0.3, green tea=0.7`."""
+    if "=" not in text:
+        return probabilities(text)
+    pairs = [item.rpartition("=") for item in text.strip("{} ").split(",")]
+    found = {symbol.strip(): number(value) for symbol, _, value in pairs}
+    if "" in found or len(found) < len(pairs):
+        raise BadParameter(f"in {text!r}, give each symbol once, as in a=0.3,b=0.7")
+    return found
+
+
+def delimiter(text: str) -> str:
+    if len(found := {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)) != 1:
+        raise BadParameter(f"{text!r} is not one character, nor tab or space")
+    return found
 
 
 def whole(text: str) -> int:

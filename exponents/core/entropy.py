@@ -33,12 +33,12 @@ def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
 def divergence(q: Floats, p: Floats, axis: int) -> Floats:
     """D(q‖p) along `axis`."""
     difference = q - p
-    x = log_ratio(q, p, difference)
-    found = np.asarray((q * x - difference).sum(axis))
-    # That sum has a relative error of about 1e-16/√D, so only a small one needs the series.
-    if some(small := found < 1e-6):
-        close = (np.moveaxis(a, axis, -1)[small] for a in np.broadcast_arrays(q, p, x))
-        found[small] = kl_terms(*close).sum(-1)
+    terms = np.log1p(np.maximum(difference / np.maximum(p, TINY), -1 + 1e-16))
+    found = np.asarray((q * terms - difference).sum(axis))
+    # That sum has a relative error of about 1e-16/√D, and overflows beside a tiny p.
+    if not every(good := (found > 1e-6) & (found < np.inf)):
+        a, b = (np.moveaxis(law, axis, -1)[~good] for law in np.broadcast_arrays(q, p))
+        found[~good] = kl_terms(a, b, log_ratio(a, b, a - b)).sum(-1)
     if not every(p > 0):
         found[((q > 0) & (p == 0)).any(axis)] = np.inf
     return found[()]

@@ -1,7 +1,7 @@
 """Find the outlying rows of a table of counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints, Seed
 from ..core.laws import as_law, in_order
-from ..core.model import FalseAlarm, check_false_alarm, outlier_count
+from ..core.model import FalseAlarm, check_false_alarm, outlier_count, whole_numbers
 from ..procedures import Given, Test
 from ..procedures.gl import GL
-from ..reading.counting import as_counts
+from ..reading.counts import Entries, Reading, as_counts
+from . import sparse
 from .flags import procedure_for
 from .level import significance
 
@@ -124,6 +125,8 @@ def detect(
     test: Test = None,
     false_alarm: FalseAlarm = None,
     dispersion: float | None = None,
+    entries: Entries = None,
+    K: int | None = None,
     rng: Seed = None,
 ) -> Detection:
     """Name the T rows that follow another law than the rest.
@@ -131,8 +134,9 @@ def detect(
     Parameters
     ----------
     counts
-        A row of counts for each sequence, as an array, lists or a data frame. Strings, and other
-        sequences that are not a rectangle of numbers, go through `count_symbols` first.
+        A row of counts for each sequence: an array, a sparse matrix or a data frame, which may
+        also have a line for each event. Strings, and other sequences of symbols, are counted
+        first. Real-valued samples are cut at their pooled quantiles.
     T, at_most, false_alarm
         As in `Model`. Without `false_alarm`, outliers are always named, so read the p-value.
     mu, pi
@@ -141,6 +145,10 @@ def detect(
         As in `error_exponent`. By default, the generalised likelihood test.
     dispersion
         By default it is estimated. Give 1 if the samples are known to be i.i.d.
+    entries
+        Whether a rectangle of numbers holds "counts" or "samples", where it could hold either.
+    K
+        The number of cells for real-valued samples. By default, about the cube root of a length.
     rng
         A seed or generator, for ties.
 
@@ -160,8 +168,22 @@ def detect(
     """
     from .uneven import dispersion_of  # SciPy loads on first use
 
-    counts, labels, symbols = as_counts(counts)
-    T = outlier_count(T, len(counts))
+    read = as_counts(counts, entries, None if K is None else int(whole_numbers("K", K, 2, 10**6)))
+    counts, labels, symbols = read.counts, read.labels, read.symbols
+    T = outlier_count(T, counts.shape[0])
+    if not isinstance(counts, np.ndarray):
+        if mu is not None or pi is not None or test not in (None, "gl"):
+            raise ValueError(
+                f"a sparse table of shape {counts.shape} is too large for any test but the GL "
+                "test with no law known; merge its rare symbols"
+            )
+        found = detect(
+            Reading(sparse.folded(counts), labels, None), T, at_most=at_most,
+            false_alarm=false_alarm, dispersion=dispersion, rng=rng,
+        )  # fmt: skip
+        scores, rows = sparse.best_rows(GL().told(Given(T, at_most and T > 1)), counts)
+        outliers = found.outliers and sorted(rows.tolist())
+        return replace(found, outliers=outliers, scores=scores, exhaustive=T == 1)
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")

@@ -112,7 +112,7 @@ class _Rows:
 def uneven_p_value(judge: GL, counts: Ints, best: Ints) -> tuple[float, Ints]:
     """The p-value, which is 0 if the rows say nothing about c, and the set that it is for.
 
-    That is the judge's `best` set, unless another stands out more once the rows are weighted: a
+    That is the judge's `best` set, unless the weights differ greatly and another set stands out: a
     long row that is a little off outscores a short one that is far off.
     """
     rows, pi = _Rows(judge, counts, best), judge.given.pi
@@ -120,7 +120,7 @@ def uneven_p_value(judge: GL, counts: Ints, best: Ints) -> tuple[float, Ints]:
         return 0.0, best
     p, c = rows.p_value()
     shrinkage = 1 / (1 + c * rows.lengths)
-    if shrinkage.min() < 0.9 * shrinkage.max():
+    if shrinkage.min() < 0.2 * shrinkage.max():
         weighted = np.rint(counts * (shrinkage * 1e6 / (shrinkage * rows.lengths).max())[:, None])
         named = judge.rank(weighted[None].astype(np.int64), most_sets=10**5).named[0]
         if set(other := named[named >= 0]) != set(best):

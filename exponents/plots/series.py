@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..atypicality import Segment
+from ..core.arrays import Ints
 from .style import COLOURS, axes, legend_below, plain_text
 
 _MOST_POINTS = 20_000
@@ -28,9 +29,12 @@ def plot_scan(
     segments: Sequence[Segment],
     *,
     labels: Sequence[Any] | None = None,
+    rows: Ints | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Several columns get a lane each, with its own scale. `labels`, such as dates, mark the axis.
+
+    If the samples came from other `rows` than 0, 1, …, the marks and the labels go by those.
 
     >>> ax = plot_scan([0.1, -0.3, 9.0, 8.5, 0.2], [Segment(2, 4, 100.0)])
     """
@@ -58,9 +62,11 @@ def plot_scan(
         alpha=0.35, linewidth=0.8, transform=ax.get_xaxis_transform(), label="atypical stretch",
     )  # fmt: skip
     ax.set(xlim=(-0.5, len(values) - 0.5), xlabel="Sample")
-    if labels is not None:
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    if labels is not None or rows is not None:
+        ax.xaxis.set_major_locator(MaxNLocator(4 if labels is not None else 8, integer=True))
         marks = [int(t) for t in ax.get_xticks() if 0 <= t < len(values)]
-        ax.set_xticks(marks, [f"{t}\n{plain_text(str(labels[t]))}" for t in marks])
+        places = marks if rows is None else rows[marks]
+        texts = (f"{r}" if labels is None else f"{r}\n{plain_text(str(labels[r]))}" for r in places)
+        ax.set_xticks(marks, list(texts))
     legend_below(ax, borderaxespad=5.2)
     return ax

@@ -1,8 +1,10 @@
 """The look of the figures. Colour is never the only cue, so they read in grey too."""
 
+import io
 from itertools import cycle
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,6 +21,16 @@ def series_styles(count: int) -> list[dict[str, Any]]:
 def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:
     """A figure that belongs to no window, for saving."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def picture(figure: Figure, kind: str) -> bytes:
+    """The figure as a file. Its fonts are TrueType, since many journals refuse Type 3."""
+    try:
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            figure.savefig(data := io.BytesIO(), format=kind, dpi=160)
+    except RuntimeError as error:  # a format that needs a program, as PGF needs TeX
+        raise ValueError(f"cannot draw a {kind} file: {error}") from None
+    return data.getvalue()
 
 
 def axes(ax: Axes | None) -> Axes:

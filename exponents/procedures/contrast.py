@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,15 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..solvers.search import MISSED, MOVED, NAMED, Search
 from .scored import Scored, difference
+
+
+def _sorted(rows: Floats) -> Floats:
+    """Sort along the first axis. A few long rows are far quicker to exchange whole."""
+    if len(rows) > 12:
+        return np.sort(rows, axis=0)
+    for i, j in combinations(range(len(rows)), 2):
+        rows[i], rows[j] = np.minimum(rows[i], rows[j]), np.maximum(rows[i], rows[j])
+    return rows
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Rows:
         """Each symbol's median share. They need not sum to 1."""
         types = self.types
         if self.copies is None:
-            ordered, M = np.sort(types, axis=0), len(types)
+            ordered, M = _sorted(types), len(types)
             return (ordered[None, (M - 1) // 2] + ordered[None, M // 2]) / 2
         below = np.einsum("cd...,d...->c...", types[:, None] > types, self.copies)
         M = self.copies.sum(0)

@@ -1,1 +1,1 @@
-"""From files, frames and arrays to counts or a series."""
+"""Files, frames and arrays, read as counts or as a series. The library and commands share it."""

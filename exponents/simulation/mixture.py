@@ -15,9 +15,9 @@ MOST_DEALT = 500
 
 _MOST_FITTED = 8  # every component's density is computed for every trial, so the oldest go
 
-# A component's share grows with the part of the variance that it explains; at the best shares those
-# parts are in proportion to the shares. Keeping some for each bounds the weights where no pilot has
-# looked. The newest fit is likely to be the best.
+# A component's share grows with the part of the errors that it explains, as in EM, and with its
+# part of the variance, which guards the tails. Keeping some for each bounds the weights where no
+# pilot has looked. The newest fit is likely to be the best.
 _TRUST_IN_PILOTS, _KEPT_EVEN, _FOR_THE_NEWEST = 0.6, 0.15, 0.5
 
 
@@ -106,8 +106,10 @@ class Mixture:
 
     def refitted(self, errors: Errors) -> "Mixture":
         """Shift the shares to the components that drew these errors, and add some like them."""
-        earned = np.sqrt(self.shares * (softmax(2 * errors.log_weights) @ softmax(errors.parts, 1)))
-        shares = blend(earned / earned.sum(), _TRUST_IN_PILOTS, self.shares, _KEPT_EVEN)
+        parts = softmax(errors.parts, axis=1)
+        of_variance = np.sqrt(self.shares * (softmax(2 * errors.log_weights) @ parts))
+        earned = (softmax(errors.log_weights) @ parts + of_variance / of_variance.sum()) / 2
+        shares = blend(earned, _TRUST_IN_PILOTS, self.shares, _KEPT_EVEN)
         new = fit(self.family, errors.log_weights, errors.counts)
         fitted = (self.fitted + new)[-_MOST_FITTED:]
         shares = np.append(shares, np.full(len(new), _FOR_THE_NEWEST / len(new)))

@@ -71,8 +71,9 @@ def root(L: Lagrangian, budget: Floats) -> tuple[Floats, Floats]:
         return lead / (L.own_weights * own + np.einsum("cdb,dkb->ckb", _others(L), others))
 
     real = L.support & L.pooled[0]
-    lo = np.where(real, np.maximum(share(least, most), -1), -1.0)
-    return lo, np.where(real, share(most, least), 1.0)
+    # Where a share can move by less than rounding shows, its range is that of rounding.
+    lo = np.where(real, np.clip(share(least, most), -1, -1e-15), -1.0)
+    return lo, np.where(real, np.maximum(share(most, least), 1e-15), 1.0)
 
 
 def consistent(L: Lagrangian, boxes: Boxes) -> tuple[Boxes, Ints]:

@@ -13,10 +13,8 @@ from ...core.arrays import Floats, Ints
 from ...core.compiled import compiled, inlined
 from .statistic import POOLED, Setting, Terms, h, h_of_both_sides
 
-_STATE = np.dtype(
-    [(name, np.int64) for name in ("depth", "tried", "ties")]
-    + [(name, np.float64) for name in ("best", "coin")]
-)
+_FIELDS = [("depth", "i8"), ("tried", "i8"), ("ties", "i8"), ("best", "f8"), ("coin", "f8")]
+_STATE = np.dtype((np.record, np.dtype(_FIELDS)))
 
 
 class Stack(NamedTuple):

@@ -89,10 +89,13 @@ class GL(Procedure):
         ranking = sets.best_sets(terms, target, coin, spread, budget, credit_only)
         if not len(target) and not most_sets and self.rule.typical is Fit.POOLED:
             for b in np.flatnonzero(~ranking.exhaustive):
-                rows = self._concentrate(tables[b], ranking.named[b][ranking.named[b] >= 0])
-                if (score := self.score(tables[b : b + 1], rows)[0]) > ranking.best[b]:
-                    ranking.best[b], ranking.named[b] = score, -1
-                    ranking.named[b, : len(rows)] = rows
+                # Where nearly half are outliers, the search may have taken the wrong side.
+                inside = np.isin(np.arange(tables.shape[1]), ranking.named[b])
+                for start in inside, ~inside:
+                    rows = self._concentrate(tables[b], np.flatnonzero(start))
+                    if (score := self.score(tables[b : b + 1], rows)[0]) > ranking.best[b]:
+                        ranking.best[b], ranking.named[b] = score, -1
+                        ranking.named[b, : len(rows)] = rows
         return ranking
 
     def score(self, tables: Ints, rows: Ints) -> Floats:
