@@ -14,9 +14,10 @@ spread of the other rows says how likely each such number is, and the tail is av
 from operator import itemgetter
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import chdtrc, gammaincinv, ndtr, softmax, zeta
 
-from ..core.arrays import TINY, Floats, Ints
+from ..core.arrays import TINY, Floats, Ints, blocks
 from ..core.rules import Fit
 from ..procedures.gl import GL
 from .iid import log_sets
@@ -40,27 +41,33 @@ class _Rows:
         self.others = np.delete(np.arange(len(counts)), suspects)
         law = counts.sum(0) / self.lengths.sum() if pi is None else pi
         self.scale = np.where(law > 0, 1 / np.sqrt(np.maximum(law, TINY)), 0)
-        # Anscombe's residuals: nearer to normal than Pearson's, and less moved by one burst.
-        self.r = (
-            1.5 * np.sqrt(law) * (np.cbrt(counts / self.lengths[:, None] * self.scale**2) ** 2 - 1)
-        )
+        self.r = np.empty(counts.shape)
+        for rows in blocks(*counts.shape):
+            # Anscombe's residuals: nearer to normal than Pearson's, and less moved by one burst.
+            ratios = counts[rows] / self.lengths[rows, None] * self.scale**2
+            self.r[rows] = 1.5 * np.sqrt(law) * (np.cbrt(ratios * ratios) - 1)
         self.squares = np.einsum("jy,jy->j", self.r, self.r)
+        # Rows of one length have one weight, so the others are summed by length.
+        self.kinds, kind = np.unique(self.lengths[self.others], return_inverse=True)
+        by_length = csr_array(
+            (np.ones(len(kind)), (kind, self.others)), (len(self.kinds), len(counts))
+        )
+        self.sums, self.sums_of_squares = by_length @ self.r, by_length @ self.squares
+        self.copies = np.bincount(kind)
         self.dimension = int(np.count_nonzero(law)) - 1
         self.freedom = (len(self.others) - self.pooled) * self.dimension
 
     def weights(self, c: Floats) -> tuple[Floats, Floats]:
-        """For each c: those of the suspects, and of all rows with the suspects' set to 0."""
-        weights = 1 / (1 / self.lengths + c[:, None])
-        inside = weights[:, self.suspects]
-        weights[:, self.suspects] = 0
-        return inside, weights
+        """For each c: those of the suspects, and those of the other rows' lengths."""
+        return 1 / (1 / self.lengths[self.suspects] + c[:, None]), 1 / (1 / self.kinds + c[:, None])
 
-    def _of_the_mean(self, sums: Floats, weights: Floats) -> Floats:
-        return (sums**2).sum(1) / weights.sum(1)
+    def _of_the_mean(self, sums: Floats, weight: Floats) -> Floats:
+        return (sums**2).sum(1) / weight
 
     def Q(self, c: Floats) -> Floats:
         weights = self.weights(c)[1]
-        return weights @ self.squares - self.pooled * self._of_the_mean(weights @ self.r, weights)
+        of_the_mean = self._of_the_mean(weights @ self.sums, weights @ self.copies)
+        return weights @ self.sums_of_squares - self.pooled * of_the_mean
 
     def X(self, c: Floats) -> tuple[Floats, int]:
         """With its degrees of freedom."""
@@ -71,15 +78,17 @@ class _Rows:
             return along**2 / np.maximum(inside @ (aims**2).sum(1), TINY), 1
         X, parts = inside @ self.squares[self.suspects], len(r)
         if self.judge.rule.outliers is Fit.POOLED:
-            X, parts = self._of_the_mean(inside @ r, inside), 1
+            X, parts = self._of_the_mean(inside @ r, inside.sum(1)), 1
         if self.pooled:
-            rest, both = outside @ self.r, np.hstack([inside, outside])
-            X += self._of_the_mean(rest, outside) - self._of_the_mean(rest + inside @ r, both)
+            rest, weight = outside @ self.sums, outside @ self.copies
+            X += self._of_the_mean(rest, weight)
+            X -= self._of_the_mean(rest + inside @ r, weight + inside.sum(1))
         return np.maximum(X, 0), parts * self.dimension
 
     def freedoms(self, c: float) -> tuple[Floats, Floats]:
         """The degrees of freedom that Q may be worth, and the chance of each."""
-        weights = self.weights(np.array([c]))[1][0]
+        weights = 1 / (1 / self.lengths + c)
+        weights[self.suspects] = 0
         mean = self.pooled * (weights @ self.r) / weights.sum()
         terms = (weights * (self.squares - 2 * self.r @ mean + mean @ mean))[self.others]
         # The variance that unequal c add to the log of a row's χ², and that which it has anyway.

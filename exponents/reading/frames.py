@@ -27,9 +27,9 @@ class FrameTable(Table):
         self.names, kinds = self.frame.columns, self.frame.schema.dtypes()
         self.numeric = [c for c, kind in enumerate(kinds) if kind.is_numeric()]
         self.words = [c for c, kind in enumerate(kinds) if not kind.is_numeric()]
-        if (index := nw.maybe_get_index(self.frame)) is not None:
-            labels = index.tolist()
-            self.index = None if labels == list(range(len(labels))) else labels
+        index = nw.maybe_get_index(self.frame)
+        if index is not None and not np.array_equal(index, np.arange(len(index))):
+            self.index = index.tolist()
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -46,15 +46,17 @@ def head_of(source: Source) -> str:
 
 def delimiter_of(source: Source) -> str | None:
     """None for a single column, and for running text."""
-    from clevercsv import Detector
-
     if source.delimiter:
         return source.delimiter
     lines = [line.strip(" ") for line in _MARKUP.sub("", head_of(source)).split("\n")]
     lines = list(filter(None, lines))
     body = lines[min(len(lines) // 3, _MOST_TITLES) :][:20]
     sample = re.sub(r"(?<=[,;| \t]) +", "", "\n".join(line[:300] for line in body))
-    dialect = Detector().detect(sample, [d for d in "\t;|, " if d != source.decimal])
+    if not (marks := [mark for mark in "\t;|, " if mark in sample and mark != source.decimal]):
+        return None
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, marks)
     return (dialect and dialect.delimiter) or None
 
 

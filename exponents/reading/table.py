@@ -64,7 +64,11 @@ class Table(ABC):
             raise ValueError(f"{self.title}, {place} {found}; it needs {need}")
 
     def matrix(self, columns: Sequence[int]) -> NDArray[Any]:
-        return np.array([self.numbers(c) for c in columns]).T
+        parts = [self.numbers(c) for c in columns]
+        found = np.empty((len(self), len(parts)), np.result_type(*{part.dtype for part in parts}))
+        for start in range(0, len(found), 4096):  # a block stays in the processor's cache
+            found[start : start + 4096] = np.array([p[start : start + 4096] for p in parts]).T
+        return found
 
     def filled_text(self, column: int, need: str) -> NDArray[Any]:
         self.require(np.not_equal(cells := self.text(column), np.array(None)), [column], need)
