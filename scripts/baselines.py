@@ -60,6 +60,15 @@ class Theorem3:
         return -2 * np.log(self.problem.solve(cp.CLARABEL))
 
 
+def capped_dual(mu, pi, M, cap):
+    """Build and solve Theorem 2's dual, with a cap on the missed type's first entry."""
+    (a, b, r), m = (cp.Variable(len(mu)) for _ in range(3)), M - 2
+    v, w = (b + m * r) / (m + 1), (a + m * r) / (m + 1)
+    F, G = D(b, pi) + m * D(r, pi), (m + 1) * D(v, pi) + D(a, w) + m * D(r, w)
+    constraints = [*(cp.sum(q) == 1 for q in (a, b, r)), a[0] <= cap]
+    return cp.Problem(cp.Minimize(D(a, mu) + cp.maximum(F, G)), constraints).solve(cp.CLARABEL)
+
+
 def scatter(q, r, m):
     mean = (q + m * r) / (m + 1)
     return rel_entr(q, mean).sum() + m * rel_entr(r, mean).sum()

@@ -1,7 +1,7 @@
-"""The paper's optimisation problems, for you to read, change and solve. Nothing is solved here.
+"""The paper's optimisation problems, for you to read, change and solve.
 
-Each builder takes a model of one point. The cvxpy problems have the exponent, in nats, as their
-value, and their variables are in `problem.var_dict`.
+Each builder takes a model of one point. A problem's `solve` gives the exponent, in nats, or raises
+`cvxpy.SolverError`. Its variables are in `problem.var_dict`. `error_event` is the one to edit.
 
 >>> from exponents import Model, programs
 >>> problem = programs.theorem_2(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=10))
@@ -12,6 +12,7 @@ value, and their variables are in `problem.var_dict`.
 from .as_written import as_written
 from .convex import (
     chernoff_limit,
+    error_event,
     proposition_7,
     theorem_1,
     theorem_2,
@@ -21,10 +22,13 @@ from .convex import (
     theorem_10,
     theorem_11,
 )
+from .event import ErrorEvent
 
 __all__ = [
+    "ErrorEvent",
     "as_written",
     "chernoff_limit",
+    "error_event",
     "proposition_7",
     "theorem_1",
     "theorem_2",

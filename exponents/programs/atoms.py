@@ -1,4 +1,4 @@
-"""Distributions, relative entropy and error events, as cvxpy expressions."""
+"""Distributions and relative entropy, as cvxpy expressions."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 
 from ..core.arrays import Bools, Floats
-from ..core.events import Events, groups
+from .conic import Program
 
 
 class Type(NamedTuple):
@@ -40,34 +40,15 @@ def D(type_: Type, p: cp.Expression | Floats) -> cp.Expression:
     return relative_entropy(type_.q, p, type_.support)
 
 
-def minimise(cost: cp.Expression, types: list[Type], *constraints: cp.Constraint) -> cp.Problem:
-    simplices = [constraint for type_ in types for constraint in type_.constraints]
-    return cp.Problem(cp.Minimize(cost), [*simplices, *constraints])
+def simplices(types: list[Type]) -> list[cp.Constraint]:
+    return [constraint for type_ in types for constraint in type_.constraints]
 
 
-def event_program(event: Events, lam: float | None) -> cp.Problem:
-    """The Lagrange dual of one event: min over q of max(F, F + U′ − U), or min L at `lam`."""
-    n, p = event.sizes[:, 0], event.sources[..., 0]
-    cells = [
-        Type.within(role.name.lower() + (f"_{i}" if i >= 0 else ""), source)
-        for role, i, source in zip(event.roles, event.sequences[:, 0], p, strict=True)
-    ]
-
-    def mean(group: list[int]) -> cp.Expression:
-        return sum(n[c] / n[group].sum() * cells[c].q for c in group)
-
-    def scatter(partition: list[list[int]]) -> cp.Expression:
-        return sum(n[c] * D(cells[c], mean(g)) for g in partition if len(g) > 1 for c in g)
-
-    true, rival = groups(event.rule, event.roles)
-    F = sum(n[c] * D(cell, p[c]) for c, cell in enumerate(cells))
-    # F − U is convex, by the Pythagorean identity: each true group has one source.
-    F_minus_U = sum(
-        n[g].sum() * relative_entropy(mean(g), p[g[0]], cells[g[0]].support) for g in true
-    )
-    G = F_minus_U + scatter(rival)
-    if lam is None:
-        return minimise(cp.maximum(F, G), cells)
-    if not 0 <= lam <= 1:
-        raise ValueError(f"lam is {lam!r}; the Lagrangian is convex only from 0 to 1")
-    return minimise((1 - lam) * F + lam * G, cells)
+def minimise(
+    cost: cp.Expression, types: list[Type], *constraints: cp.Constraint, zero: bool
+) -> Program:
+    """`zero` says that the least cost is exactly 0."""
+    problem = Program(cp.Minimize(cost), [*simplices(types), *constraints])
+    possible = all(type_.support.any() for type_ in types)
+    problem.exactly = (0.0 if zero else None) if possible else np.inf
+    return problem

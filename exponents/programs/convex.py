@@ -1,22 +1,24 @@
 """The theorems as cvxpy problems.
 
-Theorems 2, 9 and 11 minimise F subject to U′ ≤ U, which is not a convex set. Their problems here
-are the Lagrange dual, minimise max(F, F + U′ − U), which is convex. Its value is the exponent
-in the convex regime (see `Exponent.convex`), and only a lower bound outside it. With `lam`, the
-objective is instead the Lagrangian F + lam·(U′ − U).
+Theorems 2, 9 and 11 minimise F subject to U′ ≤ U, which is not a convex set. Their problems state
+the Lagrange dual, minimise max(F, F + U′ − U), and their `solve` goes on to branch and bound where
+that is not tight. To change one, use `error_event`. With `lam`, a builder gives instead the plain
+problem of minimising F + lam·(U′ − U), whose value is a lower bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cvxpy as cp
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
-from ..core.entropy import midpoint
-from ..core.events import Cell, Role, regrouping, swap
+from ..core.entropy import divergence, midpoint
+from ..core.events import Cell, Events, Role, regrouping, swap
 from ..core.model import Model, flatten, require_one_point, whole_numbers
 from ..solvers.ball import ball_radius
-from .atoms import D, Type, event_program, minimise
+from .atoms import D, Type, minimise
+from .event import ErrorEvent, EventProgram
 
 _ONE_POINT = np.zeros(1, np.int64)
 
@@ -34,6 +36,95 @@ def _laws(model: Model, outlier: int | None = None) -> tuple[Floats, Floats]:
 def _require_one_outlier(model: Model, instead: str) -> None:
     if model.T > 1:
         raise ValueError(f"T is {model.T}, and this theorem is for one outlier; use {instead}")
+
+
+def _alike(*laws: Floats) -> bool:
+    return not np.ptp(laws, axis=0).any()
+
+
+def _program(event: Events, lam: float | None) -> cp.Problem:
+    return EventProgram(ErrorEvent(event)) if lam is None else ErrorEvent(event).lagrangian(lam)
+
+
+def _finite_M(model: Model) -> int:
+    if model.M == np.inf:
+        raise ValueError("M is infinite, and a program needs a number of sequences")
+    return model.M
+
+
+def _swap(model: Model, missed: int | Sequence[int]) -> Events:
+    if model.distinct:
+        if not isinstance(missed, Sequence) or len(set(missed)) < len(missed):
+            raise ValueError(f"missed is {missed!r}; list the missed outliers' indices, each once")
+        cells = [Cell(Role.MISSED, 1, _laws(model, i)[0][:, None], i) for i in missed]
+    t = whole_numbers("the number missed", len(cells) if model.distinct else missed, 1, model.T)
+    if not model.distinct:
+        cells = [Cell(Role.MISSED, t, _laws(model)[0][:, None])]
+    return swap(cells, model.pi[:, None], _finite_M(model) - model.T - t, _ONE_POINT)
+
+
+def _regrouping(model: Model, kept: int, missed: ArrayLike, named: ArrayLike) -> Events:
+    mu, pi = _laws(model)
+    k, j, n = (
+        whole_numbers(name, size, 0, model.T)
+        for name, size in (("kept", kept), ("missed", missed), ("named", named))
+    )
+    if not (1 <= k + j <= model.T and 1 <= k + n <= model.T and j + n):
+        raise ValueError(
+            f"kept, missed and named are {k}, {j} and {n}; the true set and its rival must "
+            f"differ, and each must have 1 to {model.T} members"
+        )
+    return regrouping(mu[:, None], pi[:, None], np.array(_finite_M(model)), k, j, n, _ONE_POINT)
+
+
+def error_event(
+    model: Model,
+    missed: int | Sequence[int] = 1,
+    *,
+    kept: int = 0,
+    named: int | None = None,
+    lengths: Mapping[str, float] | None = None,
+) -> ErrorEvent:
+    """One error event of the test that knows neither law. By default, that of Theorem 2.
+
+    Parameters
+    ----------
+    model
+        One pair of laws, and one M.
+    missed
+        The number of outliers that are missed or, if they are distinct, a list of their indices.
+    kept, named
+        With `at_most`: the outliers that are found, and the typical sequences that are named.
+        Otherwise as many are named as are missed.
+    lengths
+        By label, the length of a cell's sequences as a multiple of n.
+
+    Returns
+    -------
+    ErrorEvent
+
+    References
+    ----------
+    Li, Nitinawarat and Veeravalli (2014), Theorems 2, 9 and 11.
+
+    Examples
+    --------
+    >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5)
+    >>> (event := error_event(model))
+    minimise 1·D(missed‖its law) + 1·D(named‖its law) + 3·D(rest‖its law)
+    subject to V(missed, rest) ≤ V(named, rest)
+    >>> round(event.solve([event.types["rest"] == model.pi]), 6)
+    0.168901
+    """
+    if model.known:
+        raise ValueError("an error event is one of the test that knows neither law; drop known")
+    if model.unknown_number:
+        return ErrorEvent(
+            _regrouping(model, kept, missed, missed if named is None else named), lengths
+        )
+    if kept or named not in (None, missed):
+        raise ValueError("kept and named are for a model with at_most; give only missed")
+    return ErrorEvent(_swap(model, missed), lengths)
 
 
 def theorem_1(model: Model) -> cp.Problem:
@@ -57,21 +148,25 @@ def proposition_7(model: Model, i: int | None = None, j: int | None = None) -> c
     """C(μ_i × π, π × μ_j). The optimal exponent is its least value over i < j."""
     (mu_i, pi), (mu_j, _) = _laws(model, i), _laws(model, j)
     a, b = Type.within("missed", mu_i, pi), Type.within("named", mu_j, pi)
-    return minimise(cp.maximum(D(a, mu_i) + D(b, pi), D(a, pi) + D(b, mu_j)), [a, b])
+    return minimise(
+        cp.maximum(D(a, mu_i) + D(b, pi), D(a, pi) + D(b, mu_j)),
+        [a, b],
+        zero=_alike(mu_i, mu_j, pi),
+    )
 
 
 def chernoff_limit(model: Model) -> cp.Problem:
     """C(μ, π), the optimal exponent for an unknown number of outliers."""
     mu, pi = _laws(model)
     q = Type.within("named", mu, pi)
-    return minimise(cp.maximum(D(q, mu), D(q, pi)), [q])
+    return minimise(cp.maximum(D(q, mu), D(q, pi)), [q], zero=_alike(mu, pi))
 
 
 def theorem_8(model: Model, i: int | None = None) -> cp.Problem:
     """2B(μ_i, π). The exponent with π known is its least value over i."""
     mu, pi = _laws(model, i)
     q = Type.within("q", mu, pi)
-    return minimise(D(q, mu) + D(q, pi), [q])
+    return minimise(D(q, mu) + D(q, pi), [q], zero=_alike(mu, pi))
 
 
 def theorem_9(model: Model, missed: int | Sequence[int], *, lam: float | None = None) -> cp.Problem:
@@ -79,14 +174,7 @@ def theorem_9(model: Model, missed: int | Sequence[int], *, lam: float | None = 
 
     `missed` is the number of outliers missed or, if they are distinct, a list of their indices.
     """
-    if model.distinct:
-        if not isinstance(missed, Sequence) or len(set(missed)) < len(missed):
-            raise ValueError(f"missed is {missed!r}; list the missed outliers' indices, each once")
-        cells = [Cell(Role.MISSED, 1, _laws(model, i)[0][:, None], i) for i in missed]
-    t = whole_numbers("the number missed", len(cells) if model.distinct else missed, 1, model.T)
-    if not model.distinct:
-        cells = [Cell(Role.MISSED, t, _laws(model)[0][:, None])]
-    return event_program(swap(cells, model.pi[:, None], model.M - model.T - t, _ONE_POINT), lam)
+    return _program(_swap(model, missed), lam)
 
 
 @np.errstate(all="ignore")
@@ -103,21 +191,12 @@ def theorem_10(model: Model, i: int | None = None, optimal: float | None = None)
 
     a, q = Type.within("missed", mu), Type.within("estimate", mu + pi)
     ball = [D(q, pi) <= radius] if radius < np.inf else [q.q >= 0]
-    return minimise(D(a, mu) + D(a, q.q), [a, q], *ball)  # 2B(μ, q), by Lemma 2
+    cost = D(a, mu) + D(a, q.q)  # 2B(μ, q), by Lemma 2
+    return minimise(cost, [a, q], *ball, zero=divergence(mu, pi, 0) <= radius)
 
 
 def theorem_11(
     model: Model, kept: int, missed: int, named: int, *, lam: float | None = None
 ) -> cp.Problem:
     """One error event of test (55): kept ∪ missed is taken for kept ∪ named."""
-    mu, pi = _laws(model)
-    k, j, n = (
-        whole_numbers(name, size, 0, model.T)
-        for name, size in (("kept", kept), ("missed", missed), ("named", named))
-    )
-    if not (1 <= k + j <= model.T and 1 <= k + n <= model.T and j + n):
-        raise ValueError(
-            f"kept, missed and named are {k}, {j} and {n}; the true set and its rival must "
-            f"differ, and each must have 1 to {model.T} members"
-        )
-    return event_program(regrouping(mu[:, None], pi[:, None], model.M, k, j, n, _ONE_POINT), lam)
+    return _program(_regrouping(model, kept, missed, named), lam)

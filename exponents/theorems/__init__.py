@@ -66,8 +66,7 @@ def gl_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
 
     The minimum is global, in the non-convex regime too. With `solver="cvxpy"`, `value` and the
     minimiser come from the worst event's program in `exponents.programs`, and the bracket is
-    widened to hold that value. In the non-convex regime no convex program gives the exponent,
-    so both solvers return that of the global search.
+    widened to hold that value.
 
     >>> gl_exponent(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=[3, 10, 100]))
     GL exponent (Theorem 2), in nats, all certified:

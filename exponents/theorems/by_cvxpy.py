@@ -4,23 +4,20 @@ A conic solver's status proves nothing about a small exponent. So the bracket st
 certified solvers, widened to hold cvxpy's value, and it shows how accurate that value is.
 """
 
-import warnings
-from contextlib import suppress
 from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
 
 from .. import programs
-from ..core.arrays import shaped
+from ..core.arrays import Floats, shaped
 from ..core.exponent import Exponent
 from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten, point_of
+from ..programs import conic
+from ..programs.event import EventProgram
 from . import known_laws, lower_bound, outlier_sets, universal
 from .answer import Theorem
-
-_TOLERANCES = 1e-11, 1e-8, 1e-5  # the tightest at which Clarabel finishes is used
-_PERSISTENCE = {"min_switch_step_length": 1e-3, "min_terminate_step_length": 1e-6}
 
 
 def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
@@ -46,33 +43,33 @@ def _program(theorem: Theorem, model: Model, worst: Minimiser) -> cp.Problem:
     return programs.theorem_11(model, kept, missed, named)
 
 
-def _solve(problem: cp.Problem) -> float:
-    for tolerance in _TOLERANCES:
-        with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):
-            accuracy = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], tolerance)
-            problem.solve(cp.CLARABEL, **accuracy, **_PERSISTENCE)
-            if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-                # `problem.value` is infinite if rounding leaves a probability at −1e-12.
-                return problem.solution.opt_val
-    raise ValueError(
-        "cvxpy cannot solve this model's program, which is badly scaled; use solver='auto'"
-    )
+def _solved(problem: cp.Problem, worst: Minimiser) -> tuple[float, Floats]:
+    """The value, and a type for each row of `worst` that the program has a variable for."""
+    types = worst.types.copy()
+    if isinstance(problem, EventProgram):
+        found = problem.event.bracket()
+        if found.minimiser.labels == worst.labels:
+            return found.value, found.minimiser.types
+        value = found.value
+    else:
+        value = conic.solve(problem).value
+    if not np.isfinite(value):
+        raise ValueError("cvxpy cannot solve this model's program; use solver='auto'")
+    for row, (label, i) in enumerate(zip(worst.labels, worst.sequences, strict=True)):
+        names = {label, f"{label}_{i}"} | ({"q"} if label != "rest" else set())
+        for name in names & problem.var_dict.keys():
+            types[row] = np.maximum(problem.var_dict[name].value, 0)
+    return max(value, 0), types / types.sum(1, keepdims=True)
 
 
 def solve_again(theorem: Theorem, model: Model, result: Exponent) -> Exponent:
-    """Put cvxpy's value and types in the result, wherever a convex program gives the exponent."""
+    """Put cvxpy's value and types in the result. Limits, and values of 0 or ∞, need no solver."""
     values, minimiser = np.array(result.value), result.minimiser
     for index in np.ndindex(model.shape):
-        if values[index] in (0, np.inf) or not np.asarray(result.convex)[index]:
-            continue
-        problem = _program(theorem, point_of(model, index), minimiser[index])
-        values[index] = max(_solve(problem), 0)
-        for row in np.flatnonzero(minimiser.sizes[index]):
-            label = minimiser.labels[row]
-            names = {label, f"{label}_{minimiser.sequences[index][row]}"}
-            for name in (names if label == "rest" else {*names, "q"}) & problem.var_dict.keys():
-                type_ = np.maximum(problem.var_dict[name].value, 0)
-                minimiser.types[index][row] = type_ / type_.sum()
+        point, worst = point_of(model, index), minimiser[index]
+        if values[index] not in (0, np.inf) and point.M < np.inf:
+            values[index], types = _solved(_program(theorem, point, worst), worst)
+            minimiser.types[index][minimiser.sizes[index] > 0] = types
     numbers = values, np.minimum(result.lower, values), np.maximum(result.upper, values)
     value, lower, upper = (shaped(np.asarray(array), model.shape) for array in numbers)
     return replace(result, value=value, lower=lower, upper=upper, solver="cvxpy")

@@ -1,0 +1,79 @@
+"""Solving with Clarabel as tightly as it goes, and saying how tight that was."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import cvxpy as cp
+import numpy as np
+
+ACCURACY = 1e-5
+"""The relative error beyond which a problem's `solve` refuses."""
+
+_SETTINGS = (
+    dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-11)
+    | dict.fromkeys(["reduced_tol_gap_abs", "reduced_tol_gap_rel", "reduced_tol_feas"], 1e-5)
+    | {"min_switch_step_length": 1e-3, "min_terminate_step_length": 1e-6, "accept_unknown": True}
+)
+_SECOND_TRIES = {"max_step_fraction": 0.9}, {"max_step_fraction": 0.7, "equilibrate_enable": False}
+
+
+class Solved(NamedTuple):
+    value: float  # infinite if the problem is infeasible, and NaN if the solver failed
+    doubt: float  # the duality gap, and what the residuals could add to it
+
+
+def _once(problem: cp.Problem, settings: dict[str, Any]) -> Solved:
+    data, chain, inverse = problem.get_problem_data(cp.CLARABEL, solver_opts=dict(settings))
+    raw = chain.solve_via_data(problem, data, solver_opts=dict(settings))
+    if str(raw.status) == "PrimalInfeasible":
+        return Solved(np.inf, 0)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            problem.unpack_results(raw, chain, inverse)
+    except cp.SolverError:
+        return Solved(np.nan, np.inf)
+    # `problem.value` is infinite if rounding leaves a probability at −1e-12.
+    value = problem.solution.opt_val
+    doubt = abs(raw.obj_val - raw.obj_val_dual) + (raw.r_prim + raw.r_dual) * (1 + abs(value))
+    return Solved(value, doubt) if np.isfinite(value) else Solved(np.nan, np.inf)
+
+
+def solve(problem: cp.Problem, enough: float = 1e-7) -> Solved:
+    """Try other settings while the doubt is more than `enough` of the value."""
+    found = _once(problem, _SETTINGS)
+    for settings in _SECOND_TRIES:
+        if not found.doubt <= enough * found.value + 1e-10:
+            found = min(found, _once(problem, _SETTINGS | settings), key=lambda s: s.doubt)
+    return found
+
+
+def refuse(lower: float, upper: float) -> None:
+    if not lower >= upper * (1 - ACCURACY):
+        raise cp.SolverError(
+            f"cvxpy can only place this exponent in [{max(lower, 0):.7g}, {upper:.7g}]; "
+            "gl_exponent, optimal_exponent and gl_lower_bound keep more digits"
+        )
+
+
+class Program(cp.Problem):  # type: ignore[misc]
+    """A convex problem whose `solve` gives its value to 1e-5, or raises `cvxpy.SolverError`.
+
+    `exactly` is that value if it is 0 or infinite, which no solver can tell from nearly so.
+    """
+
+    exactly: float | None = None
+
+    def solve(self, *arguments: Any, **options: Any) -> float:
+        """With any arguments, such as another solver, cvxpy's own method is called first."""
+        if arguments or options:
+            super().solve(*arguments, **options)
+        self._value = self.checked_value()
+        self._status = cp.OPTIMAL if self._value < np.inf else cp.INFEASIBLE
+        return self._value
+
+    def checked_value(self) -> float:
+        value, doubt = solve(self)
+        if self.exactly is not None:
+            return self.exactly
+        refuse(value - doubt, value + doubt)
+        return value

@@ -1,0 +1,155 @@
+"""An error event, as cvxpy objects to read, to edit and to solve."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from numbers import Real
+
+import cvxpy as cp
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.events import Events, groups
+from ..core.exponent import Exponent, warn_if_uncertified
+from ..core.laws import as_law
+from ..core.minimiser import Minimiser, Part
+from . import conic
+from .atoms import D, Type, relative_entropy, simplices
+from .search import Search
+
+
+class ErrorEvent:
+    """Minimise `F` subject to `U_rival` ≤ `U`: the cheapest way for one rival set to win.
+
+    Attributes
+    ----------
+    types
+        The cvxpy variable of each cell's mean type, by its label. `solve` gives them values.
+    sizes, sources
+        By label too: each cell's number of sequences times their length, and its law.
+    F, U, U_rival
+        The cost, and the statistics of the true set and of its rival, as cvxpy expressions.
+    """
+
+    def __init__(self, event: Events, lengths: Mapping[str, float] | None = None) -> None:
+        cells = zip(event.roles, event.sequences[:, 0], strict=True)
+        labels = [role.name.lower() + (f"_{i}" if i >= 0 else "") for role, i in cells]
+        for label, length in (lengths or {}).items():
+            if label not in labels or not (isinstance(length, Real) and 0 < length < np.inf):
+                raise ValueError(
+                    f"lengths has {label!r}: {length!r}; give positive numbers for any of {labels}"
+                )
+        self._event = event
+        self._lengths = np.array([[(lengths or {}).get(label, 1.0)] for label in labels])
+        self._n, self._p = (event.sizes * self._lengths)[:, 0], event.sources[..., 0]
+        self._cells = list(map(Type.within, labels, self._p))
+        self._true, self._rival = groups(event.rule, event.roles)
+        self.types = {label: cell.q for label, cell in zip(labels, self._cells, strict=True)}
+        self.sizes = dict(zip(labels, self._n.tolist(), strict=True))
+        self.sources = dict(zip(labels, self._p, strict=True))
+
+    def __repr__(self) -> str:
+        def scatter(partition: list[list[int]]) -> str:
+            names = ([self._cells[c].q.name() for c in g] for g in partition if len(g) > 1)
+            return " + ".join(f"V({', '.join(group)})" for group in names) or "0"
+
+        cost = " + ".join(f"{n:g}·D({label}‖its law)" for label, n in self.sizes.items())
+        return f"minimise {cost}\nsubject to {scatter(self._rival)} ≤ {scatter(self._true)}"
+
+    def _mean(self, group: list[int]) -> cp.Expression:
+        return sum(self._n[c] / self._n[group].sum() * self._cells[c].q for c in group)
+
+    def _scatter(self, partition: list[list[int]]) -> cp.Expression:
+        pooled = [(c, group) for group in partition if len(group) > 1 for c in group]
+        terms = (self._n[c] * D(self._cells[c], self._mean(group)) for c, group in pooled)
+        return sum(terms, cp.Constant(0))
+
+    @cached_property
+    def F(self) -> cp.Expression:
+        return sum(n * D(cell, p) for n, cell, p in zip(self._n, self._cells, self._p, strict=True))
+
+    @cached_property
+    def U(self) -> cp.Expression:
+        return self._scatter(self._true)
+
+    @cached_property
+    def U_rival(self) -> cp.Expression:
+        return self._scatter(self._rival)
+
+    @cached_property
+    def F_minus_U(self) -> cp.Expression:
+        """It is convex, by the Pythagorean identity: each group of U has one source."""
+        return sum(
+            self._n[g].sum() * relative_entropy(self._mean(g), self._p[g[0]], self._p[g[0]] > 0)
+            for g in self._true
+        )
+
+    def D(self, label: str, law: ArrayLike) -> cp.Expression:
+        """D(a cell's type ‖ law), for use in constraints."""
+        return D(self._cells[list(self.types).index(label)], as_law("law", law))
+
+    @np.errstate(all="ignore")
+    def bracket(self, constraints: Sequence[cp.Constraint] = (), margin: float = 0) -> Exponent:
+        """What `solve` returns, without its warning."""
+        constraints = [constraints] if isinstance(constraints, cp.Constraint) else list(constraints)
+        for constraint in constraints:
+            if not (isinstance(constraint, cp.Constraint) and constraint.is_dcp()):
+                raise ValueError(f"{constraint!s:.80} is not a convex constraint by cvxpy's rules")
+        if not (isinstance(margin, Real) and np.isfinite(float(margin))):
+            raise ValueError(f"margin is {margin!r:.60}; give a number of nats")
+        event = self._event
+        weighted = replace(event, sizes=event.sizes * self._lengths)
+        search = Search(weighted, list(self.types.values()), constraints, margin)
+        dual = search.dual()
+        lower, convex = max(dual.lower, 0), search.closed(dual.value)
+        if not convex:
+            parts, event = event.parts, event.split()
+            search.take(replace(event, sizes=event.sizes * self._lengths.repeat(parts, 0)), parts)
+            lower = search.branch_and_bound(lower)
+        found = [Part.of(event, search.types[..., None])] * (search.upper < np.inf)
+        search.show(search.types)
+        minimiser = Minimiser.assemble(found, event.sources[-1], ())
+        lower, upper = float(min(lower, search.upper)), search.upper
+        name = "Exponent of the error event"
+        return Exponent(name, upper, lower, upper, bool(convex), minimiser, solver="cvxpy")
+
+    def solve(self, constraints: Sequence[cp.Constraint] = (), margin: float = 0) -> Exponent:
+        """The global minimum: by one dual solve if that is tight, and else by branch and bound.
+
+        Parameters
+        ----------
+        constraints
+            Convex constraints on `types`. They may bring variables of their own.
+        margin
+            The rival must win by this much: U′ + margin ≤ U. It may be negative.
+
+        Returns
+        -------
+        Exponent
+            It is infinite if no error meets the constraints. `upper` is the cost of a real error,
+            and `lower` is the solver's dual bound, less an allowance for its residuals.
+        """
+        result = self.bracket(constraints, margin)
+        warn_if_uncertified(result, "cvxpy reached its budget, or the limit of its precision")
+        return result
+
+    def lagrangian(self, lam: float) -> cp.Problem:
+        """Minimise F + lam·(U′ − U), which is a lower bound on the exponent."""
+        if not 0 <= lam <= 1:
+            raise ValueError(f"lam is {lam!r}; the Lagrangian is convex only from 0 to 1")
+        cost = (1 - lam) * self.F + lam * (self.F_minus_U + self.U_rival)
+        return cp.Problem(cp.Minimize(cost), simplices(self._cells))
+
+
+class EventProgram(conic.Program):
+    """It states the event's Lagrange dual. Its `solve` also closes any gap that the dual leaves."""
+
+    def __init__(self, event: ErrorEvent) -> None:
+        cost = cp.maximum(event.F, event.F_minus_U + event.U_rival)
+        super().__init__(cp.Minimize(cost), simplices(event._cells))
+        self.event = event
+
+    def checked_value(self) -> float:
+        found = self.event.bracket()
+        conic.refuse(found.lower, found.upper)
+        return found.value

@@ -1,0 +1,127 @@
+"""An error event as a conic problem that is well scaled for any M.
+
+A cell of size n moves by about 1/n, which a solver cannot see in its type. So the variables are the
+moves of the masses, e = n·(q − p). Every term of F, F − U and U′ is then
+
+    (base + move)·log(1 + move/base),     with the base and the move affine in e.
+
+Where the base is large, an exponential cone loses that term in rounding. There it gives way to
+Bernstein's lower bound, move + 3·move²/(6·base + 2·move), which is short by only move⁴/(72·base³).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cvxpy as cp
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..core.arrays import Bools, Floats
+from ..core.entropy import LOG_ZERO
+from ..solvers.lagrangian import Lagrangian
+from . import conic
+
+LARGE = 100.0
+"""The mass from which Bernstein's bound is used, unless it proves too short."""
+
+
+class Affine(NamedTuple):
+    """A function of e, with an entry for each row and symbol. It mixes the cells alike at each."""
+
+    constant: Floats  # (rows, K)
+    cells: Floats  # (rows, C)
+
+    def value(self, e: Floats) -> Floats:
+        return self.constant + self.cells @ e
+
+    def at(self, e: cp.Variable, where: Bools) -> cp.Expression:
+        (rows, symbols), C, K = where.nonzero(), self.cells.shape[1], where.shape[1]
+        columns, starts = symbols[:, None] + K * np.arange(C), C * np.arange(len(rows) + 1)
+        matrix = csr_array((self.cells[rows].ravel(), columns.ravel(), starts), (len(rows), C * K))
+        return self.constant[where] + matrix @ e
+
+
+class Solution(NamedTuple):
+    value: float  # 0 if the solver failed
+    lower: float  # that, less the solver's doubt
+    x: Floats | None = None  # log(q/p)
+    short: float = 0  # what Bernstein's bound lost there
+
+
+def _terms(L: Lagrangian) -> tuple[Affine, Affine, Bools]:
+    """The bases and the moves of the terms of F, F − U and U′, in turn; and those that exist."""
+    n, p, eye = L.n, L.p[..., 0], np.eye(len(L.n))
+    true, rival = n * L.weights[..., 0] / n.T  # from the masses, to n_c times a group's mean
+    gaps = n * np.einsum("cd,cdk->ck", L.weights[1, ..., 0], p[:, None] - p)
+    base = Affine(np.vstack([n * p, n * p, n * p - gaps]), np.vstack([0 * eye, 0 * eye, rival]))
+    move = Affine(np.vstack([0 * p, 0 * p, gaps]), np.vstack([eye, true, eye - rival]))
+    return base, move, np.vstack([p > 0, p > 0, (p > 0) & L.pooled[1, ..., 0]])
+
+
+class Scaled:
+    """Minimise max(F, F + U′ + margin − U), which is F wherever the rival wins.
+
+    `means` has the user's variables, with the weight of each cell in them. With `boxed`, the
+    shares of `solvers.boxes` are confined, and U′ + margin must be below a linear stand-in for U.
+    """
+
+    def __init__(
+        self, L: Lagrangian, means: Sequence[tuple[cp.Variable, Floats]],
+        constraints: Sequence[cp.Constraint], margin: float, large: float, boxed: bool,
+    ) -> None:  # fmt: skip
+        n, p, (C, K, _) = L.n, L.p[..., 0], L.p.shape
+        self.mass, self.e = n * p, cp.Variable(C * K)
+        self.base, self.move, used = _terms(L)
+        self.big = used & (np.tile(self.mass, (3, 1)) >= large)
+        terms, rules = self._epigraphs(used)
+        F, F_minus_U, U_rival = (1.0 * (used.nonzero()[0] // C == k) for k in range(3))
+
+        rules.append(np.eye(C).repeat(K, 1) @ self.e == 0)
+        if not p.all():
+            rules.append(self.e[p.ravel() == 0] == 0)
+        for q, weights in means:
+            mean = Affine(weights[None] @ p, weights / n.T)
+            rules.append(q == mean.at(self.e, np.ones((1, K), bool)))
+        if boxed:
+            self.real = (p > 0) & L.pooled[0, ..., 0]
+            self.box = [cp.Parameter(np.count_nonzero(self.real)) for _ in range(4)]
+            lo, hi, intercept, slope = self.box
+            v = Affine(self.mass, self.move.cells[C : 2 * C])
+            d = Affine(0 * p, np.eye(C) - v.cells)
+            means_, moves = v.at(self.e, self.real), d.at(self.e, self.real)
+            rules += [moves >= cp.multiply(lo, means_), moves <= cp.multiply(hi, means_)]
+            rules.append(U_rival @ terms + margin <= intercept @ means_ + slope @ moves)
+        cost = cp.max(np.array([F, F_minus_U + U_rival]) @ terms + np.array([0, margin]))
+        self.problem = cp.Problem(cp.Minimize(cost), [*rules, *constraints])
+
+    def _epigraphs(self, used: Bools) -> tuple[cp.Variable, list[cp.Constraint]]:
+        """A variable for each term, and the cones that keep it above that term."""
+        e, big, small = self.e, self.big, used & ~self.big
+        terms, rules = cp.Variable(np.count_nonzero(used)), []
+        if small.any():
+            whole, base = Affine(*map(np.add, self.base, self.move)).at(e, small), self.base
+            logs = -terms[small[used]]
+            # A constant base near the solver's tolerance is raised: x log(x/b) is linear in log b.
+            raised = np.where(base.cells.any(1)[:, None], base.constant, base.constant.clip(1e-3))
+            if (lifts := np.log(raised[small] / base.constant[small])).any():
+                logs += cp.multiply(lifts, whole)
+            rules.append(cp.ExpCone(logs, whole, Affine(raised, base.cells).at(e, small)))
+        if big.any():  # 2·excess·room ≥ move², with both sides of order 1
+            scale, moves = self.base.constant[big], self.move.at(e, big)
+            excess, room = terms[big[used]] - moves, (self.base.at(e, big) + moves / 3) / scale
+            sides = cp.vstack([cp.multiply(moves, np.sqrt(2 / scale)), excess - room])
+            rules.append(cp.SOC(excess + room, sides, axis=0))
+        return terms, rules
+
+    def solve(self, *box: Floats) -> Solution:
+        """`box` is the lo and hi of the shares, and the intercept and slope of the stand-in."""
+        for parameter, value in zip(self.box if box else (), box, strict=True):
+            parameter.value = value[self.real, 0]
+        cost, doubt = conic.solve(self.problem)
+        if not np.isfinite(cost):
+            return Solution(cost, cost) if cost == np.inf else Solution(0, 0)
+        e = self.e.value.reshape(self.mass.shape)
+        bases, moves = self.base.value(e)[self.big], self.move.value(e)[self.big]
+        x = np.where(e > -self.mass, np.log1p(e / self.mass), LOG_ZERO)
+        x = np.where(self.mass > 0, x, 0)[..., None]
+        return Solution(cost, cost - doubt, x, np.sum(moves**4 / bases**3) / 72)
