@@ -5,12 +5,15 @@ Testing", IEEE Transactions on Information Theory 60(7), 2014.
 """
 
 from .classical import (
+    Quantised,
     TradeOff,
     bhattacharyya,
     chernoff,
     hoeffding,
     hoeffding_log_errors,
     kl,
+    quantise,
+    renyi,
     sanov,
     sanov_log_probability,
 )
@@ -42,6 +45,7 @@ __all__ = [
     "Model",
     "NoAnswerError",
     "Probability",
+    "Quantised",
     "SampleSize",
     "TradeOff",
     "UncertifiedWarning",
@@ -58,6 +62,8 @@ __all__ = [
     "hoeffding_log_errors",
     "kl",
     "optimal_exponent",
+    "quantise",
+    "renyi",
     "sample_size",
     "sanov",
     "sanov_log_probability",

@@ -105,7 +105,7 @@ def test_the_negative_results():
         (lambda: ex.sanov(P, [0, 1, 2], 1), "2 finite numbers"),
         (lambda: ex.sanov(P, [0, 1], np.nan), "at_least is nan"),
         (lambda: ex.hoeffding(P, Q, -1), "rate is -1"),
-        (lambda: ex.sanov_log_probability([0.1] * 10, range(10), 5, n=1000), "smaller n"),
+        (lambda: ex.sanov_log_probability([0.1] * 10, np.sqrt(range(10)), 2, n=1000), "smaller n"),
         (lambda: plots.plot_simplex(ex.Model(P, Q, 3)), "3 symbols"),
         (lambda: plots.plot_decision_regions(ex.Model(P, Q, 4)), "M = 3"),
     ],

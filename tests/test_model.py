@@ -23,7 +23,7 @@ GOOD = {"mu": [0.3, 0.7], "pi": [0.7, 0.3], "M": 5}
         ({"mu": (0.2, 0.3, 0.5)}, "3 symbols and pi has 2"),
         ({"M": 2}, "M is 2; give a whole number from 3"),
         ({"M": [5, 4.5]}, "M is 4.5"),
-        ({"M": np.inf}, "M is inf"),
+        ({"M": -np.inf}, "M is -inf"),
         ({"M": "5"}, "M is '5'"),
         ({"M": 10**30}, "M is 1"),
         ({"mu": np.full((10**5, 1, 2), 0.5), "M": range(3, 10**4)}, "take it in parts"),

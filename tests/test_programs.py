@@ -1,6 +1,8 @@
+import cvxpy as cp
 import numpy as np
 import pytest
 from helpers import close, model_of, random_pair, reference
+from scipy.special import rel_entr
 
 import exponents as ex
 from exponents import programs
@@ -44,10 +46,76 @@ def test_an_exponent_below_cvxpys_tolerance_is_not_certified():
     assert result.upper >= 0.9999999999e-10
 
 
-def test_the_dual_is_never_passed_off_as_a_non_convex_exponent():
-    model = ex.Model([0.1, 0.9], [0.9, 0.1], 20)
-    assert programs.theorem_2(model).solve() < 1.0
-    assert ex.gl_exponent(model, solver="cvxpy").value == close(1.0216512475, 1e-9)
+SMALL = [
+    p for p in reference("theorem_2") if len(p.values[0]["mu"]) <= 5 and p.values[0]["M"] <= 1e6
+]
+
+
+@pytest.mark.parametrize("row", SMALL)
+def test_a_program_gives_the_theorems_value_or_raises(row):
+    problem = programs.theorem_2(model_of(row))
+    assert isinstance(problem, cp.Problem)
+    if row["value"] > 1e-4:
+        assert problem.solve() == problem.value == close(row["value"], 1e-5)
+    else:
+        with pytest.raises(cp.SolverError, match="can only place"):
+            problem.solve()
+
+
+def test_cvxpy_itself_answers_in_both_regimes_and_at_a_large_m():
+    found = ex.gl_exponent(ex.Model([0.1, 0.9], [0.9, 0.1], [3, 20, 10**6]), solver="cvxpy")
+    assert (found.solver, found.certified.all()) == ("cvxpy", True)
+    assert found.value[1] == close(1.0216512475, 1e-9)
+    assert programs.theorem_2(ex.Model([0.1, 0.9], [0.99, 0.01], 10)).solve() == close(1.786, 3e-4)
+    several = ex.Model([0.1, 0.9], [0.9, 0.1], 9, 2)
+    least = min(programs.theorem_9(several, missed).solve() for missed in (1, 2))
+    assert least == close(ex.gl_exponent(several).value, 1e-6)
+
+
+def test_values_that_no_solver_can_tell_from_nearly_so():
+    assert programs.theorem_1(ex.Model([1, 0], [0, 1], 3)).solve() == np.inf
+    assert programs.theorem_3(ex.Model(MODEL.mu, MODEL.pi, 3)).solve() == 0
+    assert programs.theorem_2(ex.Model(MODEL.pi, MODEL.pi, 3)).solve() == 0
+    with pytest.raises(cp.SolverError):
+        programs.theorem_1(ex.Model([0.5, 0.5], [0.50001, 0.49999], 3)).solve()
+
+
+def test_the_rest_held_at_pi():
+    event = programs.error_event(ex.Model(MODEL.mu, MODEL.pi, 5))
+    found = event.solve([event.types["rest"] == MODEL.pi])
+    assert (round(found, 6), found.certified, found.convex) == (0.168901, True, False)
+    assert event.F.value == close(found.value)
+    assert event.U_rival.value <= event.U.value * (1 + 1e-12)
+    assert event.solve([event.types["rest"][0] >= 2]).value == np.inf
+    with pytest.raises(ValueError, match="not a convex constraint"):
+        event.solve([event.D("rest", MODEL.pi) >= 0.1])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_edited_binary_programs_agree_with_a_grid(seed):
+    rng = np.random.default_rng(seed)
+    (mu, pi), M = random_pair(rng, 2, ["uniform", "heavy"][seed % 2]), rng.integers(3, 30)
+    short, margin, cap = rng.uniform(0.3, 1.5), rng.uniform(0, 0.05), rng.uniform(0.3, 0.9)
+    event = programs.error_event(ex.Model(mu, pi, M), lengths={"missed": short})
+    found = event.solve([event.types["missed"][0] <= cap], margin)
+
+    def D(q, p):
+        return rel_entr(q, p) + rel_entr(1 - q, 1 - p)
+
+    def V(q, n, r):
+        mean = (n * q + (M - 2) * r) / (n + M - 2)
+        return n * D(q, mean) + (M - 2) * D(r, mean)
+
+    low, high, tops = np.zeros(3), np.array([cap, 1, 1]), np.array([cap, 1, 1])
+    for _ in range(6):  # each grid is finer, about the best point of the last
+        axes = np.linspace(low, high, 101).T
+        a, b, r = np.ix_(*axes)
+        F = short * D(a, mu[0]) + D(b, pi[0]) + (M - 2) * D(r, pi[0])
+        F = np.where(V(a, short, r) + margin <= V(b, 1, r), F, np.inf)
+        best, reach = axes[range(3), np.unravel_index(F.argmin(), F.shape)], (high - low) / 5
+        low, high = np.maximum(best - reach, 0), np.minimum(best + reach, tops)
+    assert found.certified
+    assert found.lower <= F.min() <= found.value * 1.001
 
 
 def test_the_programs_have_the_exponents_as_their_values():

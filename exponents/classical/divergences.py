@@ -1,4 +1,4 @@
-"""Relative entropy, Bhattacharyya distance and Chernoff information, in nats.
+"""Relative entropy, Bhattacharyya distance, Chernoff information and Rényi divergence, in nats.
 
 Symbols lie along the last axis, and the other axes broadcast.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Shaped, shaped
-from ..core.entropy import divergence, midpoint
+from ..core.entropy import divergence, kl_terms, log_ratio, midpoint
 from ..core.laws import as_pair, batch_shape, columns
 from ..solvers.tilts import chernoff_of_products
 
@@ -22,6 +22,22 @@ def _checked(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats, tuple[int, ...
 def kl(p: ArrayLike, q: ArrayLike) -> Shaped:
     """D(p‖q) = Σ p log(p/q).
 
+    Parameters
+    ----------
+    p, q
+        Laws along the last axis. The other axes broadcast.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In nats.
+
+    References
+    ----------
+    S. Kullback and R. A. Leibler, Annals of Mathematical Statistics 22(1), 1951.
+
+    Examples
+    --------
     >>> round(kl([0.25, 0.75, 0], [0.5, 0.25, 0.25]), 6)
     0.650672
     """
@@ -33,6 +49,22 @@ def kl(p: ArrayLike, q: ArrayLike) -> Shaped:
 def bhattacharyya(p: ArrayLike, q: ArrayLike) -> Shaped:
     """B(p, q) = −log Σ √(pq).
 
+    Parameters
+    ----------
+    p, q
+        Laws along the last axis. The other axes broadcast.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In nats.
+
+    References
+    ----------
+    A. Bhattacharyya, Bulletin of the Calcutta Mathematical Society 35, 1943.
+
+    Examples
+    --------
     >>> round(bhattacharyya([0.3, 0.7], [0.7, 0.3]), 6)
     0.087177
     """
@@ -44,8 +76,67 @@ def bhattacharyya(p: ArrayLike, q: ArrayLike) -> Shaped:
 def chernoff(p: ArrayLike, q: ArrayLike) -> Shaped:
     """C(p, q), the greatest −log Σ p^s q^(1−s) over 0 ≤ s ≤ 1.
 
+    Parameters
+    ----------
+    p, q
+        Laws along the last axis. The other axes broadcast.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In nats.
+
+    References
+    ----------
+    H. Chernoff, Annals of Mathematical Statistics 23(4), 1952.
+
+    Examples
+    --------
     >>> round(chernoff([1, 0], [0.5, 0.5]), 6)
     0.693147
     """
     p, q, shape = _checked(p, q)
     return shaped(chernoff_of_products(p[None], q[None]).lower, shape)
+
+
+@np.errstate(all="ignore")
+def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Shaped:
+    """D_α(p‖q) = log Σ p^α q^(1−α) / (α − 1). At α = ½ it is 2B, and at α = 1 it is D(p‖q).
+
+    Parameters
+    ----------
+    p, q
+        Laws along the last axis. The other axes broadcast.
+    order
+        α, from 0 to infinity. It broadcasts too.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In nats.
+
+    References
+    ----------
+    T. van Erven and P. Harremoës, IEEE Transactions on Information Theory 60(7), 2014.
+
+    Examples
+    --------
+    >>> renyi([0.3, 0.7], [0.7, 0.3], [0.5, 1, np.inf]).round(4)
+    array([0.1744, 0.3389, 0.8473])
+    """
+    (p, q), orders = as_pair(("p", "q"), p, q), np.asarray(order, float)
+    if not (orders >= 0).all():
+        raise ValueError(f"order is {order!r:.60}; give a number from 0 to infinity")
+    shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], order=orders.shape)
+    p, q, alpha = columns(p, shape), columns(q, shape), np.broadcast_to(orders, shape).ravel()
+    # The sum is also Σ q^α′ p^(1−α′) at α′ = 1 − α, and keeps its digits for an order from ½ up.
+    a, b = np.where(alpha < 0.5, [q, p], [p, q])
+    beta, x = np.where(alpha < 0.5, -alpha, alpha - 1), log_ratio(a, b, a - b)
+    both = (a > 0) & (b > 0)
+    bend = kl_terms(a, a * np.exp(beta * x), -beta * x)
+    rise = np.where(both, bend + beta * kl_terms(a, b, x), beta * b - (1 + beta) * a).sum(0)
+    logs = np.logaddexp.reduce(np.where(both, np.log(a) + beta * x, -np.inf))
+    found = np.where(np.abs(rise) < 0.5, np.log1p(rise), logs) / (alpha - 1)
+    found = np.where(alpha == np.inf, np.where(p > 0, x, 0).max(0), found)
+    found = np.where((alpha > 1) & ((p > 0) & (q == 0)).any(0), np.inf, found)
+    return shaped(np.where(alpha == 1, divergence(p, q, 0), found) + 0.0, shape)

@@ -90,9 +90,11 @@ def compare(
         output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits, tests or ()))
     unit = "bits" if bits else "nats"
     if as_json:
-        mu, pi = setting["mu"] or [None], setting["pi"]
+        pairs = model.shape[0], 1, model.pi.shape[-1]
+        pi = np.broadcast_to(model.pi, pairs)[:, 0].tolist()
+        mu = [None] * len(pi) if model.distinct else np.broadcast_to(model.mu, pairs)[:, 0].tolist()
         output.print_json([
-            row | {"mu": mu[row["pair"] % len(mu)], "pi": pi[row["pair"] % len(pi)], "unit": unit}
+            row | {"mu": mu[row["pair"]], "pi": pi[row["pair"]], "unit": unit}
             for row in output.records(table)
         ])  # fmt: skip
     elif as_csv:

@@ -6,6 +6,7 @@ import click
 import numpy as np
 
 from .. import detection
+from ..detection.detect import cells_for
 from ..reading.counts import Entries, as_counts, counts_in
 from ..reading.source import read_source
 from . import options, output, typed
@@ -44,7 +45,8 @@ def detect(
     Rows and lines are counted from 0, without the empty ones. FILE may be - for standard input.
     """
     source = read_source(file, delimiter, decimal)
-    read = as_counts(counts_in(source, label, columns, symbols, entries, K))
+    cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
+    read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
     result, labels = detection.detect(read, rng=seed, **setting), read.labels
     outliers = result.outliers if labels is None else result.labels
     if as_json:

@@ -7,8 +7,9 @@ from typing import Any
 import click
 import numpy as np
 
+from ..classical import quantise
 from ..core.arrays import Floats
-from ..core.laws import as_law, in_order, symbols_of
+from ..core.laws import as_law, in_order, is_distribution, symbols_of
 from ..core.model import Model
 from ..procedures import NAMED_TESTS
 from ..reading.source import Source, read_source
@@ -71,7 +72,7 @@ def laws(command: Command) -> Command:
     for name, whose in ("pi", "typical sequences"), ("mu", "outliers"):
         command = click.option(
             f"--{name}", type=typed.law, multiple=True, metavar="P,P,…",
-            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3 or a=0.3,b=0.7.",
+            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3 or norm(0,1).",
         )(command)  # fmt: skip
     return command
 
@@ -81,13 +82,16 @@ def model_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         laws,
         click.option(
+            "-K", "K", type=click.IntRange(2), help="The symbols for laws such as norm(0,1)."
+        ),
+        click.option(
             "--distinct", "--mu-file", "distinct", metavar="FILE",
             help="In place of --mu: a table whose M rows are each sequence's own outlier law.",
         ),
         dialect,
         click.option(
-            "-M", "M", type=typed.wholes, metavar="N,…",
-            help="The number of sequences, such as 10, 3,10,1e6 or 3..1000.",
+            "-M", "M", type=typed.sequence_counts, metavar="N,…",
+            help="The number of sequences, such as 10, 3,10,1e6,inf or 3..1000.",
         ),
         outlier_count,
         at_most,
@@ -120,12 +124,24 @@ def build_model(
     distinct: str | None,
     delimiter: str | None,
     decimal: str | None,
-    M: list[int] | None,
+    M: list[float] | None,
+    K: int | None,
     **setting: Any,
 ) -> Model:
     """A model of shape (pairs, values of M)."""
     if not pi or bool(mu) == (distinct is not None):
         raise ValueError("give the typical law with --pi, and either --mu or --distinct FILE")
+    if len({len(mu), len(pi)} - {0, 1}) > 1:
+        raise ValueError(
+            f"there are {len(mu)} --mu and {len(pi)} --pi; give as many of each, or one of either"
+        )
+    if K or any(map(is_distribution, mu + pi)):
+        if not (K and mu and all(map(is_distribution, mu + pi))):
+            raise ValueError("-K goes with laws such as norm(0,1), for both --mu and --pi")
+        pairs = [
+            quantise(mu[i % len(mu)], pi[i % len(pi)], K) for i in range(max(len(mu), len(pi)))
+        ]
+        mu, pi = tuple(pair.mu for pair in pairs), tuple(pair.pi for pair in pairs)
     if len({len(law) for law in mu + pi}) > 1:
         sizes = ", ".join(str(len(law)) for law in mu + pi)
         raise ValueError(f"the laws have {sizes} symbols; list the same symbols in each")
@@ -140,8 +156,4 @@ def build_model(
         return Model(rows, typical, M or len(rows), distinct=True, **setting)
     if M is None:
         raise ValueError("give the number of sequences with -M, as in -M 3,10,100")
-    if len({len(mu), len(pi)} - {1}) > 1:
-        raise ValueError(
-            f"there are {len(mu)} --mu and {len(pi)} --pi; give as many of each, or one of either"
-        )
     return Model(checked("mu", mu), typical, M, **setting)

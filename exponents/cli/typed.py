@@ -1,12 +1,16 @@
 """Numbers as people type them: `0.3, 0.7`, `[0.3 0.7]`, `1/3`, `1e6`, `3..1000`."""
 
+import ast
+import math
 import re
+from typing import Any
 
 from click import BadParameter
 
 MOST_VALUES = 1_000_000
 
-Law = list[float] | dict[str, float]
+Law = Any
+"""A list of probabilities, a dictionary of them, or a law of `scipy.stats`."""
 
 
 def _items(text: str) -> list[str]:
@@ -27,8 +31,26 @@ def probabilities(text: str) -> list[float]:
     return [number(item) for item in _items(text)]
 
 
+def _distribution(text: str) -> Law:
+    """Such as `norm(1, scale=2)`. The text is parsed, and never evaluated."""
+    from scipy import stats
+
+    try:
+        match ast.parse(text.strip(), mode="eval").body:
+            case ast.Call(ast.Name(name), arguments, keywords) if isinstance(
+                family := getattr(stats, name, None), stats.rv_continuous | stats.rv_discrete
+            ):
+                named: dict[Any, Any] = {k.arg: number(ast.unparse(k.value)) for k in keywords}
+                return family(*(number(ast.unparse(a)) for a in arguments), **named)
+    except (SyntaxError, TypeError) as error:
+        raise BadParameter(f"{text!r} is not a law: {str(error).split('() ')[-1]}") from None
+    raise BadParameter(f"{text!r} is not a law of scipy.stats, such as norm(0,1) or poisson(3)")
+
+
 def law(text: str) -> Law:
-    """Probabilities, perhaps each with its symbol: `tea=0.3, green tea=0.7`."""
+    """Probabilities, perhaps each with its symbol (`tea=0.3, green tea=0.7`); or a named law."""
+    if re.match(r"\s*[A-Za-z_][\w.]*\s*\(", text) and text.rstrip().endswith(")"):
+        return _distribution(text)
     if "=" not in text:
         return probabilities(text)
     pairs = [item.rpartition("=") for item in text.strip("{} ").split(",")]
@@ -69,6 +91,12 @@ def wholes(text: str) -> list[int]:
             )
         values += range(start, stop + 1)
     return values
+
+
+def sequence_counts(text: str) -> list[float]:
+    """Like `wholes`, but `inf` is allowed."""
+    endless = dict.fromkeys(["inf", "infinity", "∞"], [math.inf])
+    return [value for item in _items(text) for value in endless.get(item.lower()) or wholes(item)]
 
 
 def rows(text: str) -> slice:

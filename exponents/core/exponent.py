@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats, Shaped, every
+from .gradient import Envelope, Gradient
 from .minimiser import Minimiser
 from .quantity import Quantity
 
@@ -52,6 +53,7 @@ class Exponent(Quantity):
     convex: Shaped
     minimiser: Minimiser
     solver: str = field(default="auto", kw_only=True)
+    envelope: Envelope | None = field(default=None, kw_only=True)
 
     @property
     def certified(self) -> Shaped:
@@ -63,12 +65,20 @@ class Exponent(Quantity):
         """The value in bits."""
         return self.value / math.log(2)
 
+    @property
+    def gradient(self) -> Gradient:
+        """Of an optimal or a GL exponent: `mu` and `pi`, its derivatives by those laws."""
+        if self.envelope is None:
+            raise ValueError("only the optimal and the GL exponent have a gradient")
+        return self.envelope.gradient()
+
     def __getitem__(self, index: Any) -> "Exponent":
         parts = (np.asarray(a)[index] for a in (self.value, self.lower, self.upper, self.convex))
         value, lower, upper, convex = (part if part.ndim else part.item() for part in parts)
         return Exponent(
-            self.name, value, lower, upper, convex, self.minimiser[index], solver=self.solver
-        )
+            self.name, value, lower, upper, convex, self.minimiser[index], solver=self.solver,
+            envelope=self.envelope and self.envelope[index],
+        )  # fmt: skip
 
     def __repr__(self) -> str:
         if self.shape:

@@ -17,8 +17,18 @@ def _entry(name: str, where: ArrayLike) -> tuple[str, tuple[int, ...]]:
     return (f"{name}[{', '.join(map(str, index))}]" if index else name), index
 
 
+def is_distribution(law: object) -> bool:
+    """Whether it is a law on the real line, as those of `scipy.stats` are."""
+    return hasattr(type(law), "cdf")
+
+
 def as_law(name: str, value: ArrayLike) -> Floats:
     """A read-only copy of `value`, each vector along whose last axis sums to 1."""
+    if is_distribution(value):
+        raise ValueError(
+            f"{name} is a law on the real line; put the pair on K symbols first, with "
+            "quantise(mu, pi, K), and give its .mu and .pi"
+        )
     try:
         law = np.asarray(value)
         law = law.astype(np.float64, casting="same_kind" if law.dtype.kind == "c" else "unsafe")

@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .events import Events
+from .model import MOST_SEQUENCES
 
 _ORDER = ("kept", "missed", "named", "rest", "estimate", "sample")
 _MOST_LINES = 12
@@ -111,6 +112,7 @@ class Minimiser:
             return "the estimate of pi is" if label == "estimate" else "the sample's type is"
         noun = "outlier" if label in ("kept", "missed") else "typical sequence"
         subject = f"{noun} {sequence}" if sequence >= 0 else f"{size:,} {noun}{'s' * (size > 1)}"
+        subject = subject if size <= MOST_SEQUENCES else f"the countless other {noun}s"
         fate = {
             "kept": "found",
             "missed": "missed",

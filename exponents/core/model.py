@@ -17,6 +17,9 @@ FalseAlarm = float | Literal["vanishing"] | None
 MOST_SEQUENCES = 10**12
 MOST_CELLS = 2 * 10**8
 
+ENDLESS = 10**15
+"""What stands for an infinite M among whole numbers."""
+
 
 def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
     """A read-only integer copy of `value`. A float such as 1e6 counts as whole."""
@@ -30,6 +33,15 @@ def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
             return array
         value = array[~good][0].item()
     raise ValueError(f"{name} is {value!r:.80}; give a whole number from {least} to {most:,}")
+
+
+def _sequence_counts(M: ArrayLike) -> Shaped:
+    """Whole numbers; or floats, if any is infinite."""
+    array = np.asarray(M)
+    if array.dtype.kind != "f" or not (endless := array == np.inf).any():
+        return whole_numbers("M", M, 3, MOST_SEQUENCES)
+    whole_numbers("M", array[~endless], 3, MOST_SEQUENCES)
+    return array.astype(np.float64)
 
 
 def outlier_count(T: ArrayLike, M: int) -> int:
@@ -64,7 +76,7 @@ class Model:
         Probabilities along the last axis. Their other axes and `M` broadcast, so that a curve
         or a map is one model. A vector that sums to 1 within 1e-6 is normalised.
     M
-        The number of sequences, from 3.
+        The number of sequences, from 3. With `np.inf`, each exponent is its limit.
     T, at_most
         There are exactly T < M/2 outliers or, with `at_most`, from 1 to T identical ones.
     distinct
@@ -104,27 +116,27 @@ class Model:
         false_alarm: FalseAlarm = None,
     ) -> None:
         mu, pi = as_pair(("mu", "pi"), mu, pi)
-        M = whole_numbers("M", M, 3, MOST_SEQUENCES)
-        T = outlier_count(T, int(M.min(initial=MOST_SEQUENCES)))
+        count = _sequence_counts(M)
+        T = outlier_count(T, int(count.min(initial=MOST_SEQUENCES)))
         for name, flag in ("distinct", distinct), ("at_most", at_most):
             if not isinstance(flag, bool | np.bool_):
                 raise ValueError(f"{name} is {flag!r:.80}; give True or False")
         if not isinstance(known, str | None) or known not in (None, "pi", "mu", "both"):
             raise ValueError(f"known is {known!r:.80}; give None, 'pi', 'mu' or 'both'")
         check_false_alarm(false_alarm)
-        if distinct and (mu.ndim < 2 or (mu.shape[-2] != M).any()):
+        if distinct and (mu.ndim < 2 or (mu.shape[-2] != count).any()):
             raise ValueError(
-                f"mu has shape {mu.shape} and M is {M}; with distinct=True, "
+                f"mu has shape {mu.shape} and M is {count}; with distinct=True, "
                 "give one row of mu for each of the M sequences"
             )
-        shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=M.shape)
+        shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=count.shape)
         if (cells := math.prod(shape) * math.prod(mu.shape[-2 if distinct else -1 :])) > MOST_CELLS:
             raise ValueError(
                 f"the batch holds {cells:,} probabilities, and the limit is {MOST_CELLS:,}; "
                 "take it in parts"
             )
         vars(self).update(
-            mu=mu, pi=pi, M=M if M.ndim else int(M), T=T, distinct=bool(distinct),
+            mu=mu, pi=pi, M=count if count.ndim else count.item(), T=T, distinct=bool(distinct),
             at_most=bool(at_most), known=known, false_alarm=false_alarm, shape=shape,
         )  # fmt: skip
 
@@ -138,6 +150,8 @@ def flatten(model: Model) -> tuple[Floats, Floats, Ints]:
     """The model's P points: mu as (laws, K, P), with one law or M; pi as (K, P); and M as (P,)."""
     pi = columns(model.pi, model.shape)
     M = np.full(model.shape, model.M).ravel()
+    if M.dtype.kind == "f":
+        M = np.minimum(M, ENDLESS).astype(np.int64)
     if not model.distinct:
         return columns(model.mu, model.shape)[None], pi, M
     laws = model.mu.shape[-2]

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
-from ..core.laws import as_law, in_order
+from ..core.laws import as_law, in_order, is_distribution
 from ..core.model import FalseAlarm, check_false_alarm, outlier_count, whole_numbers
 from ..procedures import Given, Test
 from ..procedures.gl import GL
-from ..reading.counts import Entries, Reading, as_counts
+from ..reading.counts import Cells, Entries, Reading, as_counts
 from . import sparse
 from .flags import procedure_for
 from .level import significance
@@ -85,6 +86,16 @@ class Detection:
         return "\n".join(lines)
 
 
+def cells_for(K: int | None, mu: Any, pi: Any) -> tuple[Cells, Any, Any]:
+    """How to cut real-valued samples, and the known laws of the symbols that result."""
+    if not (is_distribution(mu) or is_distribution(pi)):
+        return K if K is None else int(whole_numbers("K", K, 2, 10**6)), mu, pi
+    if K is None:
+        raise ValueError("a law on the real line needs K, the number of symbols to put it on")
+    pair = quantise(mu, pi, K, "quantiles" if mu is None else "optimal")
+    return pair, pair.mu, pair.pi
+
+
 def _known_law(
     name: str, law: ArrayLike | None, counts: Ints, symbols: list[Any] | None
 ) -> Floats | None:
@@ -140,7 +151,8 @@ def detect(
     T, at_most, false_alarm
         As in `Model`. Without `false_alarm`, outliers are always named, so read the p-value.
     mu, pi
-        The laws, if they are known. `mu` may have a row for each sequence.
+        The laws, if they are known. `mu` may have a row for each sequence. With `K`, they may be
+        laws of `scipy.stats`.
     test
         As in `error_exponent`. By default, the generalised likelihood test.
     dispersion
@@ -168,7 +180,8 @@ def detect(
     """
     from .uneven import dispersion_of  # SciPy loads on first use
 
-    read = as_counts(counts, entries, None if K is None else int(whole_numbers("K", K, 2, 10**6)))
+    cells, mu, pi = cells_for(K, mu, pi)
+    read = as_counts(counts, entries, cells)
     counts, labels, symbols = read.counts, read.labels, read.symbols
     T = outlier_count(T, counts.shape[0])
     if not isinstance(counts, np.ndarray):

@@ -52,7 +52,8 @@ class _Rows:
         by_length = csr_array(
             (np.ones(len(kind)), (kind, self.others)), (len(self.kinds), len(counts))
         )
-        self.sums, self.sums_of_squares = by_length @ self.r, by_length @ self.squares
+        self.sums: Floats = np.asarray(by_length @ self.r)
+        self.sums_of_squares = by_length @ self.squares
         self.copies = np.bincount(kind)
         self.dimension = int(np.count_nonzero(law)) - 1
         self.freedom = (len(self.others) - self.pooled) * self.dimension

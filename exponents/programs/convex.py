@@ -192,7 +192,7 @@ def theorem_10(model: Model, i: int | None = None, optimal: float | None = None)
     a, q = Type.within("missed", mu), Type.within("estimate", mu + pi)
     ball = [D(q, pi) <= radius] if radius < np.inf else [q.q >= 0]
     cost = D(a, mu) + D(a, q.q)  # 2B(μ, q), by Lemma 2
-    return minimise(cost, [a, q], *ball, zero=divergence(mu, pi, 0) <= radius)
+    return minimise(cost, [a, q], *ball, zero=bool(divergence(mu, pi, 0) <= radius))
 
 
 def theorem_11(

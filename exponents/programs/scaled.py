@@ -102,7 +102,9 @@ class Scaled:
             whole, base = Affine(*map(np.add, self.base, self.move)).at(e, small), self.base
             logs = -terms[small[used]]
             # A constant base near the solver's tolerance is raised: x log(x/b) is linear in log b.
-            raised = np.where(base.cells.any(1)[:, None], base.constant, base.constant.clip(1e-3))
+            raised = np.where(
+                base.cells.any(1, keepdims=True), base.constant, base.constant.clip(1e-3)
+            )
             if (lifts := np.log(raised[small] / base.constant[small])).any():
                 logs += cp.multiply(lifts, whole)
             rules.append(cp.ExpCone(logs, whole, Affine(raised, base.cells).at(e, small)))

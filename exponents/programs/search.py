@@ -33,6 +33,8 @@ _DESCENTS = 8  # the steps of one local search, which is run in every eighth box
 class Search:
     """`events` has one event, whose sizes include the lengths. `types` has a variable a cell."""
 
+    types: Floats  # those that cost `upper`
+
     def __init__(
         self, events: Events, types: Sequence[cp.Variable], constraints: Sequence[cp.Constraint],
         margin: float,

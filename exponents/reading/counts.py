@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ..classical import Quantised
 from .counting import Counts, count_symbols, rows_and_labels
 from .frames import FrameTable, is_frame
 from .layout import is_table
@@ -17,6 +18,8 @@ from .source import Source
 from .table import Roles, Table
 
 Entries = Literal["counts", "samples"] | None
+Cells = int | Quantised | None
+"""How real-valued samples are cut."""
 
 MOST_SAMPLES = 10**12
 MOST_DENSE = 10**7
@@ -39,13 +42,16 @@ def _are_counts(x: NDArray[Any]) -> NDArray[np.bool_]:
     return good & (x == np.rint(x)) if x.dtype.kind == "f" else good
 
 
-def _counted(rows: Any, labels: Any, K: int | None, summary: str = "") -> Reading:
+def _counted(rows: Any, labels: Any, K: Cells, summary: str = "") -> Reading:
     """Sequences of symbols; or of measurements, which are cut at their pooled quantiles."""
     with suppress(TypeError, ValueError):
         if all(np.asarray(row).dtype.kind in "iuf" for row in rows):
             values: list[NDArray[Any]] = [
                 np.ma.filled(np.ma.asarray(row, float), np.nan) for row in rows
             ]
+            if isinstance(K, Quantised):
+                tallies = [np.bincount(K.symbols(x[x == x]), None, len(K.pi)) for x in values]
+                return Reading(np.array(tallies), labels, None, f"{summary}; as samples")
             if K or any((row % 1 > 0).any() for row in values):
                 rows, cuts = on_pooled_quantiles(values, K)
                 summary += f"; as samples, cut at their pooled quantiles into {len(cuts) + 1} cells"
@@ -104,7 +110,7 @@ def _of_long(table: Table, columns: list[int]) -> Reading:
     return _of_sparse(cells, grid.rows, grid.columns.tolist(), f"{len(table):,} rows; {summary}")
 
 
-def _of_table(roles: Roles, entries: Entries, K: int | None) -> Reading:
+def _of_table(roles: Roles, entries: Entries, K: Cells) -> Reading:
     table, used, summary = roles.table, roles.used, roles.summary()
     if long := long_columns(roles):
         return _of_long(table, long)
@@ -122,7 +128,7 @@ def _of_table(roles: Roles, entries: Entries, K: int | None) -> Reading:
     return _without_totals(Reading(x, roles.labels(), roles.columns, summary))
 
 
-def _of_anything(data: Any, entries: Entries, K: int | None) -> Reading:
+def _of_anything(data: Any, entries: Entries, K: Cells) -> Reading:
     if isinstance(data, Reading):
         return data
     if isinstance(data, Counts):
@@ -142,7 +148,7 @@ def _of_anything(data: Any, entries: Entries, K: int | None) -> Reading:
     return _counted(x, labels, K) if _is_samples(x, entries) else Reading(x, labels, None)
 
 
-def as_counts(data: Any, entries: Entries = None, K: int | None = None) -> Reading:
+def as_counts(data: Any, entries: Entries = None, K: Cells = None) -> Reading:
     """Sequences are counted first. `entries` says what a rectangle of numbers holds."""
     if entries not in (None, "counts", "samples"):
         raise ValueError(f"entries is {entries!r:.60}; give 'counts', 'samples' or None")
@@ -176,7 +182,7 @@ def as_counts(data: Any, entries: Entries = None, K: int | None = None) -> Readi
 
 def counts_in(
     source: Source, label: str | None, columns: list[str] | None, symbols: str | None,
-    entries: Entries, K: int | None,
+    entries: Entries, K: Cells,
 ) -> Reading:  # fmt: skip
     """A table; FASTA records; or lines, of the `symbols` "characters" or "words"."""
     if records := source.fasta():

@@ -10,12 +10,12 @@ from ..core.arrays import Floats
 from ..core.entropy import kl_terms, log_mean_exp
 
 
-def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats]:
-    """A bracket and the minimiser, for p > 0. The exponent is infinite if nothing is feasible."""
+def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats, Floats]:
+    """A bracket, the minimiser and θ, for p > 0. If nothing is feasible the exponent is ∞."""
     from scipy.optimize import nnls
 
-    G = G[G.min(1) < 0]
-    G = G / np.abs(G).max(1, keepdims=True)
+    units = np.diag(1 / np.maximum(np.abs(G).max(1), 1e-300))[G.min(1) < 0]
+    G = units @ G
 
     def dual(theta: Floats) -> float:
         return -log_mean_exp(p, theta @ G, axis=0).item()
@@ -24,7 +24,7 @@ def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats]:
     for _ in range(1000):
         lower = dual(theta) + 0.0
         if lower > 1 - np.log(p.min()):  # more than any type can cost
-            return np.inf, np.inf, p
+            return np.inf, np.inf, p, np.full(units.shape[1], np.nan)
         x = theta @ G + lower
         q = np.exp(np.log(p) + x)
         margins = G @ q
@@ -42,4 +42,4 @@ def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats]:
         while dual(theta + step) < lower - 1e-15 * (lower + theta.sum()) and step.any():
             step /= 2
         theta = theta + step
-    return min(lower, upper), upper, best
+    return min(lower, upper), upper, best, theta @ units

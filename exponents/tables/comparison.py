@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,10 @@ def _law_column(laws: Floats, shape: tuple[int, ...]) -> NDArray[np.str_]:
     return np.broadcast_to(texts.reshape(laws.shape[:-1]), shape).ravel()
 
 
+def _whole_or_infinite(M: NDArray[Any]) -> NDArray[Any]:
+    return M if M.dtype.kind == "i" else np.array([m if m == np.inf else int(m) for m in M], object)
+
+
 def compare(
     model: Model, *, solver: Solver = "auto", bits: bool = False
 ) -> tuple[Columns, Exponent]:
@@ -61,7 +66,7 @@ def compare(
         "mu": np.full(len(bound), "distinct") if model.distinct else _law_column(mu, model.shape),
         "pi": _law_column(model.pi, model.shape),
         "T": np.full(len(bound), model.T),
-        "M": np.broadcast_to(model.M, model.shape).ravel(),
+        "M": _whole_or_infinite(np.broadcast_to(model.M, model.shape).ravel()),
         "optimal": np.ravel(optimal.value) / unit,
         "gl": np.ravel(gl.value) / unit,
         "bound": bound / unit,

@@ -1,11 +1,13 @@
 """The exponents. Each picks the theorem that answers the model's setting."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from ..core.arrays import shaped
 from ..core.exponent import Exponent, warn_if_uncertified
+from ..core.gradient import Envelope
 from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten
 from ..core.rules import NoAnswerError
@@ -38,7 +40,8 @@ def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Expo
     )
     value, lower, upper, convex = (shaped(array, model.shape) for array in numbers)
     minimiser = Minimiser.assemble(answer.parts, pi, model.shape)
-    result = Exponent(name, value, lower, upper, convex, minimiser)
+    envelope = Envelope(answer.terms or answer.parts, mu, pi, model.shape)
+    result = Exponent(name, value, lower, upper, convex, minimiser, envelope=envelope)
     if solver == "cvxpy":
         from .by_cvxpy import solve_again  # cvxpy takes a second to load
 
@@ -125,6 +128,6 @@ def gl_lower_bound(model: Model, *, solver: Solver = "auto") -> Exponent:
     0.01921
     """
     source, theorem = bound_theorem(model)
-    result = _evaluate(f"Lower bound ({source})", theorem, model, solver)
+    result = replace(_evaluate(f"Lower bound ({source})", theorem, model, solver), envelope=None)
     warn_if_uncertified(result, _CAUSES[solver])
     return result

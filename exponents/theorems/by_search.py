@@ -1,5 +1,7 @@
 """The exponent of a test that has no theorem: the cost of the cheapest error that is found."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks, shaped
@@ -9,6 +11,9 @@ from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten, point_of
 from ..procedures.scored import Scored
 from ..solvers.search import LIMIT, MOVED, REST, Errors, cells, local_minima
+
+_AS_GOOD_AS_ENDLESS = 10**6
+"""A larger M changes an exponent by less than the search can resolve."""
 
 
 def _cheapest(test: Scored, outliers: Floats, pi: Floats, M: Ints, T: int) -> Errors:
@@ -55,7 +60,8 @@ def _minimiser(
 
 @np.errstate(all="ignore")
 def by_search(test: Scored, model: Model) -> Exponent:
-    mu, pi, M = flatten(model)
+    mu, pi, true_M = flatten(model)
+    M = np.minimum(true_M, _AS_GOOD_AS_ENDLESS)
     T, members = model.T, np.full((model.T if model.distinct else 1, len(M)), -1)
     outliers = mu[: len(members)].copy()
     sizes, sources = cells(outliers, pi, M, T)
@@ -63,12 +69,14 @@ def by_search(test: Scored, model: Model) -> Exponent:
     for count in np.unique(M) if test.sees_every_row else M[:1]:
         points = np.flatnonzero((M == count) | (not test.sees_every_row))
         first = point_of(model, np.unravel_index(points[0], model.shape))
+        first = replace(first, M=count)
         ready = test.under(Hypothesis(first, LIMIT, np.arange(T)))
         for b in points if model.distinct else ():
             members[:, b] = _worst_set(ready, mu[..., b], pi[:, b], T)
             outliers[..., b] = mu[members[:, b], :, b]
         errors.put(points, _cheapest(ready, outliers[..., points], pi[:, points], M[points], T))
 
+    errors.sizes[REST] += true_M - M
     sequences = np.full(sizes.shape, -1)
     sequences[[0, *range(MOVED + 1, MOVED + len(members))]] = members
     minimiser = _minimiser(errors, cells(outliers, pi, M, T)[1], sequences, model.shape)

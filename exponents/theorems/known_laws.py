@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, blocks
+from ..core.arrays import Floats, Ints, blocks, take
 from ..core.entropy import midpoint
 from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.minimiser import Part
 from ..core.model import Model
 from ..core.rules import EXACTLY_T
 from ..solvers.tilts import Chernoff, chernoff_of_products
@@ -62,25 +63,36 @@ def _closest_pair(mu: Floats, pi: Floats) -> tuple[int, int]:
     return pair
 
 
+def _mixed(s: Floats, q: Floats, mu: Floats, pi: Floats, outlier: Ints, value: Floats) -> Part:
+    """s·D(q‖μ) + (1 − s)·D(q‖π), which is stationary at Chernoff's information."""
+    arrays = map(np.array, ([s, 1 - s], [q, q], [mu, pi], [outlier, outlier]))
+    finite = np.flatnonzero(value < np.inf)
+    return Part(("missed", "named"), finite, *take(finite, *arrays))
+
+
 def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """min over i < j of C(μ_i × π, π × μ_j): outlier i is missed, and j is named."""
     points = np.arange(len(M))
     pairs = [sorted(_closest_pair(mu[..., b], pi[:, b])) for b in points]
     i, j = np.array(pairs, np.int64).reshape(-1, 2).T
     mu_i = mu[i, :, points].T
-    lower, upper, tilted, _ = _confusion(mu_i, mu[j, :, points].T, pi)
+    mu_j = mu[j, :, points].T
+    lower, upper, tilted, s = _confusion(mu_i, mu_j, pi)
     cells = [
         Cell(Role.MISSED, 1, mu_i, i),
         Cell(Role.NAMED, 1, pi, j),
         Cell(Role.REST, M - model.T - 1, pi),
     ]
     events = Events.of(EXACTLY_T, cells, points)
-    return Answer.convex_program(lower, upper, events, np.array([*tilted, pi]))
+    terms = _mixed(s, tilted[0], mu_i, pi, i, upper), _mixed(1 - s, tilted[1], mu_j, pi, j, upper)
+    answer = Answer.convex_program(lower, upper, events, np.array([*tilted, pi]))
+    return answer._replace(terms=list(terms))
 
 
 def chernoff_limit(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """C(μ, π): with an unknown number of outliers, two hypotheses can differ in one sequence."""
-    lower, upper, tilted, _ = chernoff_of_products(mu, pi[None])
+    lower, upper, tilted, s = chernoff_of_products(mu, pi[None])
     one = np.ones_like(M)
     events = regrouping(mu[0], pi, M, one, 0 * one, one, np.arange(len(M)))
-    return Answer.convex_program(lower, upper, events, np.array([mu[0], tilted[0], pi]))
+    answer = Answer.convex_program(lower, upper, events, np.array([mu[0], tilted[0], pi]))
+    return answer._replace(terms=[_mixed(s, tilted[0], mu[0], pi, 0 * one, upper)])

@@ -5,10 +5,10 @@ import numpy as np
 from ..core.arrays import Floats, Ints, blocks
 from ..core.entropy import midpoint
 from ..core.minimiser import Part
-from ..core.model import Model
+from ..core.model import ENDLESS, Model
 from ..solvers.ball import ball_radius, nearest_in_ball
 from .answer import Answer
-from .known_laws import proposition_7
+from .known_laws import proposition_7, theorem_8
 
 
 def theorem_3(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
@@ -24,6 +24,8 @@ def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     else:
         optimal, _ = midpoint(mu[0], pi, axis=0)
     rho = ball_radius(optimal, mu, pi, M, model.T)
+    if (point := (M == ENDLESS) & (rho < np.inf)).any():  # the ball has shrunk to π
+        return Answer.by_parts(point, (theorem_8, theorem_10), model, mu, pi, M)
     lower, upper, q = np.empty((laws, P)), np.empty((laws, P)), np.empty((laws, P, K))
     for block in blocks(laws * P, K):
         i, b = np.divmod(block, P)

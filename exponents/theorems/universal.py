@@ -9,13 +9,17 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
 from ..core.events import Cell, Events, Role, regrouping, swap
-from ..core.model import Model
+from ..core.model import ENDLESS, Model
 from ..solvers.cheapest import CheapestErrors
 from ..solvers.least import solve_by_newton, solve_globally
 from .answer import Answer
+from .known_laws import theorem_8
 
 MOST_OUTLIERS = 10**6
 MOST_OUTLIERS_OF_UNKNOWN_NUMBER = 200
+
+_AS_GOOD_AS_ENDLESS = 10**10
+"""Theorem 11 has no closed form for its limit, but nears it like 1/M."""
 
 
 def _least(batches: Iterable[Events], points: int) -> Answer:
@@ -40,6 +44,8 @@ def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """t = 1…T outliers change places with as many typical sequences. T = 1 is Theorem 2."""
     T, P = model.T, len(M)
     _require_few(T, MOST_OUTLIERS, "Theorem 9")
+    if M.max(initial=0) == ENDLESS:  # the rest then shows π itself
+        return Answer.by_parts(M < ENDLESS, (theorem_9, theorem_8), model, mu, pi, M)
 
     def events() -> Iterator[Events]:
         for block in blocks(T * P, len(pi)):
@@ -60,7 +66,7 @@ def _triples(T: int) -> list[Ints]:
 
 def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """Any set of 1 to T sequences is taken for any other."""
-    P = len(M)
+    P, M = len(M), np.where(M == ENDLESS, _AS_GOOD_AS_ENDLESS, M)
     _require_few(model.T, MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
 
     def events() -> Iterator[Events]:

@@ -1,0 +1,181 @@
+"""Two laws on the real line, put on K symbols.
+
+The quantiser of greatest B cuts the likelihood ratio (Tsitsiklis, 1993). So the line is cut into
+thin slices, which are sorted by that ratio, and a dynamic program groups them into K runs. The
+slices beside each boundary are then made thinner, and the boundaries are moved again.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import TINY, Floats, Ints
+from ..core.laws import is_distribution
+from ..core.model import whole_numbers
+
+MOST_SYMBOLS = 1000
+
+_WINDOW = np.arange(-12, 13)  # the moves that each boundary may make in one pass, in strides
+_ZOOMS, _THINNER = 3, 24
+
+
+@dataclass(frozen=True, eq=False)
+class Quantised:
+    """A pair on K symbols.
+
+    Attributes
+    ----------
+    mu, pi
+        The laws of the symbols. `mu` is None if it was not given.
+    cuts, runs
+        The symbol is `runs[i]` from just above `cuts[i − 1]` up to `cuts[i]`.
+    """
+
+    mu: Any
+    pi: Floats
+    cuts: Floats
+    runs: Ints
+
+    def symbols(self, x: ArrayLike) -> Ints:
+        """The symbol, from 0 to K − 1, of each number."""
+        if np.isnan(x := np.asarray(x, float)).any():
+            raise ValueError("x has NaN, which has no symbol; drop the gaps")
+        return self.runs[self.cuts.searchsorted(x)]
+
+
+class _Law:
+    """A law of `scipy.stats`, of its older or its newer kind."""
+
+    def __init__(self, name: str, law: Any) -> None:
+        if not is_distribution(law):
+            raise ValueError(f"{name} is {law!r:.60}; give a law such as scipy.stats.norm(0, 1)")
+        methods = ("sf", "ppf", "isf") if hasattr(law, "ppf") else ("ccdf", "icdf", "iccdf")
+        self.cdf, (self.sf, self.ppf, self.isf) = law.cdf, (getattr(law, m) for m in methods)
+        kinds = type(getattr(law, "dist", law)).__mro__
+        self.discrete = any("discrete" in kind.__name__.lower() for kind in kinds)
+        if np.ndim(median := self.ppf(0.5)) or np.isnan(median):
+            raise ValueError(f"{name} is not one valid law; check its parameters")
+
+    def landmarks(self, count: int) -> Floats:
+        """Quantiles that thin out like those of a normal law's evenly spaced values."""
+        tails = np.exp(-(z := np.linspace(0, 6.5, count)) * (0.8 + z / 2)) / 2
+        points = np.concatenate([self.ppf(np.append(0, tails)), self.isf(np.append(0, tails))])
+        return np.append(points, points - 1) if self.discrete else points
+
+    def masses(self, cuts: Floats) -> Floats:
+        """Those of the slices, each from its nearer tail so that it keeps its digits."""
+        below, above = np.r_[0, self.cdf(cuts), 1], np.r_[1, self.sf(cuts), 0]
+        return np.maximum(np.where(below[1:] < 0.5, np.diff(below), -np.diff(above)), 0)
+
+
+def _best_ends(mu: Floats, pi: Floats, ends: Ints, stride: int) -> Ints:
+    """Move the ends of the runs of sorted slices, all at once, for the least Σ √(μπ)."""
+    before, after = np.append(0, mu.cumsum()), np.append(pi[::-1].cumsum()[::-1], 0)
+    best = np.inf
+    while stride:
+        places = np.clip(ends[:, None] + stride * _WINDOW, 0, len(mu))
+        places = np.vstack([0 * _WINDOW, places, len(mu) + 0 * _WINDOW])
+        left, right = places[:-1, :, None], places[1:, None]
+        overlaps = np.sqrt((before[right] - before[left]) * (after[left] - after[right]))
+        overlaps[right < left] = np.inf
+        for k in range(1, len(overlaps)):
+            overlaps[k] += overlaps[k - 1].min(0)[:, None]
+        choice, ends = 0, ends.copy()
+        for k in reversed(range(len(ends))):
+            ends[k] = places[k + 1, choice := int(overlaps[k + 1, :, choice].argmin())]
+        # A stride stays for as long as it gains and its moves reach far.
+        far = np.abs(ends - places[1:-1, len(_WINDOW) // 2]).max() > stride * _WINDOW[-1] // 2
+        least = overlaps[-1].min()
+        stride, best = stride if far and least < best * (1 - 1e-15) else (stride + 2) // 4, least
+    return ends
+
+
+def _first_ends(mu: Floats, pi: Floats, ratios: Floats, K: int) -> Ints:
+    """Where the ends lie as K grows: their density is the cube root of that of the loss."""
+    steps = np.minimum(np.gradient(ratios), 2)
+    shares = np.cumsum(np.cbrt(np.sqrt(mu * pi) * steps**2) + 1e-300)
+    return shares.searchsorted(shares[-1] * np.arange(1, K) / K) + 1
+
+
+def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
+    """Cuts, and the symbol of each slice."""
+    cuts = np.concatenate([law.landmarks(300 + 4 * K) for law in (mu, pi)])
+    cuts, thresholds = np.unique(cuts[np.isfinite(cuts)]), None
+    whole = mu.discrete and not (cuts % 1).any()
+    for zooms_left in reversed(range(1 + _ZOOMS * (whole or not mu.discrete))):
+        a, b = mu.masses(cuts), pi.masses(cuts)
+        ratios = (np.log(np.maximum(a, TINY)) - np.log(np.maximum(b, TINY))).round(9)
+        ratios = np.where(a * b > 0, ratios, 800 * np.sign(ratios))
+        order = np.flatnonzero(a + b > 0)
+        order = order[np.argsort(ratios[order], kind="stable")]
+        a, b, levels = a[order], b[order], ratios[order]
+        if len(order) <= K:
+            ends = np.arange(1, len(order))
+            break
+        if thresholds is None:
+            ends = _best_ends(a, b, _first_ends(a, b, levels, K), len(order) // (4 * K + 16) + 1)
+        else:
+            ends = _best_ends(a, b, levels.searchsorted(thresholds), 2)
+        thresholds = np.convolve(np.pad(levels, 1, "edge"), [0.5, 0.5], "valid")[ends]
+        near = np.unique(order.take(ends[:, None] + np.arange(-4, 4), mode="clip"))
+        near = near[(near > 0) & (near < len(cuts))]
+        if zooms_left:
+            finer = np.linspace(cuts[near - 1], cuts[near], _THINNER + 1)[1:-1].ravel()
+            cuts = np.union1d(cuts, np.floor(finer) if whole else finer)
+    # A slice that neither law reaches goes with the one before it.
+    symbols = np.zeros(len(cuts) + 1, np.int64)
+    symbols[order] = ends.searchsorted(np.arange(len(order)), "right")
+    reached = np.sort(order)
+    return cuts, symbols[
+        reached[np.maximum(reached.searchsorted(range(len(symbols)), "right") - 1, 0)]
+    ]
+
+
+@np.errstate(all="ignore")
+def quantise(
+    mu: Any, pi: Any, K: int, how: Literal["optimal", "quantiles"] = "optimal"
+) -> Quantised:
+    """Put two laws of `scipy.stats` on K symbols.
+
+    Parameters
+    ----------
+    mu, pi
+        Both continuous, or both discrete.
+    K
+        The number of symbols. Some have no probability if the laws cannot use so many.
+    how
+        "optimal" cuts the likelihood ratio for the greatest B(μ, π), so a symbol need not be an
+        interval. "quantiles" cuts π into equal parts, and `mu` may be None.
+
+    Returns
+    -------
+    Quantised
+
+    References
+    ----------
+    J. N. Tsitsiklis, "Extremal properties of likelihood-ratio quantizers", IEEE Transactions on
+    Communications 41(4), 1993.
+
+    Examples
+    --------
+    >>> from scipy.stats import norm
+    >>> pair = quantise(norm(0, 2), norm(0, 1), 2)
+    >>> pair.cuts.round(2), pair.symbols([-3, 0, 3])
+    (array([-1.99,  1.99]), array([1, 0, 1]))
+    """
+    if how not in ("optimal", "quantiles"):
+        raise ValueError(f"how is {how!r:.60}; give 'optimal' or 'quantiles'")
+    K, typical = int(whole_numbers("K", K, 2, MOST_SYMBOLS)), _Law("pi", pi)
+    outlying = typical if mu is None and how == "quantiles" else _Law("mu", mu)
+    if outlying.discrete != typical.discrete:
+        raise ValueError("one law is discrete and one continuous, so one sample tells them apart")
+    if how == "optimal":
+        cuts, symbols = _optimal(outlying, typical, K)
+    else:
+        cuts, symbols = typical.ppf(np.arange(1, K) / K), np.arange(K)
+    changes = np.flatnonzero(np.diff(symbols))
+    cuts, runs = cuts[changes], symbols[np.append(changes, -1)]
+    a, b = (np.bincount(runs, law.masses(cuts), K) for law in (outlying, typical))
+    return Quantised(None if mu is None else a, np.asarray(b, float), cuts, runs)
