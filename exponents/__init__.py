@@ -9,6 +9,7 @@ from .classical import (
     TradeOff,
     bhattacharyya,
     chernoff,
+    gutman,
     hoeffding,
     hoeffding_log_errors,
     kl,
@@ -22,18 +23,29 @@ from .core.minimiser import Minimiser
 from .core.model import Model
 from .core.probability import Probability
 from .core.rules import NoAnswerError
-from .detection import Detection, detect
+from .detection import Detection, Monitor, detect
 from .procedures.contrast import Contrast
+from .procedures.reject import Reject
 from .reading.counting import count_symbols
 from .simulation import (
     CrossCheck,
     ErrorProbability,
     SampleSize,
+    StoppingTime,
     cross_check,
     error_probability,
     sample_size,
+    stopping_time,
 )
-from .theorems import error_exponent, gl_exponent, gl_lower_bound, optimal_exponent
+from .theorems import (
+    error_exponent,
+    gl_exponent,
+    gl_lower_bound,
+    optimal_exponent,
+    reject_exponent,
+    reject_second_order,
+    sequential_exponent,
+)
 
 __all__ = [
     "Contrast",
@@ -43,10 +55,13 @@ __all__ = [
     "Exponent",
     "Minimiser",
     "Model",
+    "Monitor",
     "NoAnswerError",
     "Probability",
     "Quantised",
+    "Reject",
     "SampleSize",
+    "StoppingTime",
     "TradeOff",
     "UncertifiedWarning",
     "bhattacharyya",
@@ -58,13 +73,18 @@ __all__ = [
     "error_probability",
     "gl_exponent",
     "gl_lower_bound",
+    "gutman",
     "hoeffding",
     "hoeffding_log_errors",
     "kl",
     "optimal_exponent",
     "quantise",
+    "reject_exponent",
+    "reject_second_order",
     "renyi",
     "sample_size",
     "sanov",
     "sanov_log_probability",
+    "sequential_exponent",
+    "stopping_time",
 ]

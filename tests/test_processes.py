@@ -38,8 +38,12 @@ def scan(size):
     at.scan(x, at.Gaussian(np.zeros(8), np.eye(8), "both"), tau=-50 * (size > 1), max_length=20_000)
 
 
+def stop(size):
+    ex.stopping_time(ex.Model([0.5, 0.5], [0.5 + 0.4 / size**3, 0.5 - 0.4 / size**3], 3), 0.01)
+
+
 @posix
-@pytest.mark.parametrize("job", [simulate, detect, scan])
+@pytest.mark.parametrize("job", [simulate, detect, scan, stop])
 def test_ctrl_c_interrupts_each_compiled_loop(job):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -1,4 +1,4 @@
-"""Hoeffding's trade-off between the two errors of telling two laws apart."""
+"""Hoeffding's and Gutman's trade-offs between the two errors of telling two laws apart."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,15 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Shaped, shaped
 from ..core.entropy import divergence
+from ..core.events import Cell, Events, Role
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
-from ..core.laws import as_pair, batch_shape, columns, one_law
+from ..core.laws import as_pair, as_rates, batch_shape, columns, one_law
 from ..core.method_of_types import every_type
-from ..core.minimiser import Minimiser
+from ..core.minimiser import Minimiser, Part
 from ..core.model import whole_numbers
+from ..core.rules import EXACTLY_T
+from ..solvers.capped import least_capped
+from ..solvers.lagrangian import Lagrangian
 from ..solvers.tilts import Path, chernoff_of_products, nearest_within
 
 
@@ -36,13 +40,6 @@ class TradeOff(Exponent):
     chernoff_tilt: float
 
 
-def _rates(rate: ArrayLike) -> Floats:
-    rates = np.asarray(rate, float)
-    if not (rates >= 0).all():
-        raise ValueError(f"rate is {rate!r:.60}; give an exponent of 0 or more, in nats")
-    return rates
-
-
 def _two_laws(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
     p, q = as_pair(("p", "q"), p, q)
     return one_law("p", p), one_law("q", q)
@@ -51,6 +48,24 @@ def _two_laws(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
 def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> TradeOff:
     """Hoeffding's exponent: the least D(t‖q) over D(t‖p) ≤ rate. By default, the whole curve.
 
+    Parameters
+    ----------
+    p, q
+        One law each. The test knows p.
+    rate
+        The exponent of the error under p, or an array of them.
+
+    Returns
+    -------
+    TradeOff
+
+    References
+    ----------
+    W. Hoeffding, "Asymptotically optimal tests for multinomial distributions", Annals of
+    Mathematical Statistics 36(2), 1965.
+
+    Examples
+    --------
     >>> curve = hoeffding([0.7, 0.3], [0.3, 0.7])
     >>> print(f"{curve.value[0]:.4f} {curve.chernoff:.4f} {curve.chernoff_tilt:.1f}")
     0.3389 0.0872 0.5
@@ -62,7 +77,7 @@ def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> Trad
         if rate is None:
             ends = np.nan_to_num(Path(*pair).at(np.array([1.0, 0.0])).from_p)
             rate = np.linspace(ends[0] * (stein[0] == np.inf), ends[1], 101)
-        rates = _rates(rate)
+        rates = as_rates(rate)
         first, second = columns(p, rates.shape), columns(q, rates.shape)
         lower, upper, t = nearest_within(Path(first[None], second[None]), rates.ravel())
         lower[rates.ravel() >= stein[1]] = upper[rates.ravel() >= stein[1]] = 0
@@ -82,9 +97,26 @@ def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> Trad
 def hoeffding_log_errors(
     p: ArrayLike, q: ArrayLike, rate: ArrayLike, *, n: ArrayLike
 ) -> tuple[Shaped, Shaped]:
-    """The exact log-errors, under p and under q, of accepting p if D(type‖p) ≤ rate."""
+    """The exact log-errors, under p and under q, of accepting p if D(type‖p) ≤ rate.
+
+    Parameters
+    ----------
+    p, q, rate
+        As in `hoeffding`.
+    n
+        The length of the sample. It broadcasts with `rate`.
+
+    Returns
+    -------
+    under_p, under_q
+
+    Examples
+    --------
+    >>> np.exp(hoeffding_log_errors([0.7, 0.3], [0.3, 0.7], 0.05, n=50)).round(4)
+    array([0.0305, 0.0001])
+    """
     p, q = _two_laws(p, q)
-    rates, n = _rates(rate), whole_numbers("n", n, 1, 10**9)
+    rates, n = as_rates(rate), whole_numbers("n", n, 1, 10**9)
     shape, found = batch_shape(rate=rates.shape, n=n.shape), []
     for limit, length in np.broadcast(rates, n):
         for law, accepted in (p, False), (q, True):
@@ -93,3 +125,50 @@ def hoeffding_log_errors(
                 np.logaddexp.reduce(logs[(divergence(counts / length, p, 1) <= limit) == accepted])
             )
     return shaped(np.array(found[::2]), shape), shaped(np.array(found[1::2]), shape)
+
+
+def gutman(p: ArrayLike, q: ArrayLike, rate: ArrayLike, ratio: ArrayLike = 1) -> Exponent:
+    """The exponent with which Gutman's test matches a sample of q to a training sequence of p.
+
+    The test matches them if their scatter, weighted 1 and `ratio`, is at most `rate`. So it parts
+    two samples of one law with exponent `rate`, whatever that law is. As `ratio` grows, this
+    becomes `hoeffding(p, q, rate)`.
+
+    Parameters
+    ----------
+    p, q
+        Laws along the last axis. All four arguments broadcast.
+    rate
+        In nats for each sample of the test sequence.
+    ratio
+        How many times longer the training sequence is. It may be infinite.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    M. Gutman, "Asymptotically optimal classification for multiple tests with empirically observed
+    statistics", IEEE Transactions on Information Theory 35(2), 1989.
+
+    Examples
+    --------
+    >>> gutman([0.55, 0.45], [0.19, 0.81], 0.0431, ratio=[1, np.inf]).round(5)
+    array([0.03156, 0.12145])
+    """
+    (p, q), rates, ratios = as_pair(("p", "q"), p, q), as_rates(rate), np.asarray(ratio, float)
+    if not (ratios > 0).all():
+        raise ValueError(f"ratio is {ratio!r:.60}; give a positive number")
+    shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], rate=rates.shape, ratio=ratios.shape)
+    rates, ratios = (np.broadcast_to(a, shape).ravel() for a in (rates, np.minimum(ratios, 1e12)))
+    p, q, points = columns(p, shape), columns(q, shape), np.arange(len(rates))
+    events = Events.of(EXACTLY_T, [Cell(Role.MISSED, 1, q), Cell(Role.REST, ratios, p)], points)
+    with np.errstate(all="ignore"):
+        found = least_capped(Lagrangian.of(events), rates)
+    part = Part.of(events, found.types)._replace(labels=("sample", "training"))
+    part = part._replace(sizes=np.ones(events.sizes.shape) * (found.upper < np.inf))
+    minimiser = Minimiser.assemble([part], p, shape)
+    result = Exponent.of("Gutman's exponent", found.lower, found.upper, True, minimiser)
+    warn_if_uncertified(result, ROUNDING)
+    return result

@@ -12,7 +12,7 @@ from ..procedures import NAMED_TESTS
 from ..simulation import error_probability
 from ..tables import comparison
 from ..tables.columns import Columns, rows_where, stack
-from ..theorems import Solver
+from ..theorems import Solver, reject_exponent, sequential_exponent
 from . import options, output, typed
 
 
@@ -24,7 +24,7 @@ def _print_tables(table: Columns, gl: Exponent, unit: str, others: list[str]) ->
         click.echo(f"\nmu = {rows['mu'][0]}, pi = {rows['pi'][0]}, T = {rows['T'][0]}")
         bracket = [] if rows["certified"].all() else ["gl_lower", "gl_upper"]
         names = ["M", "optimal", "gl", "bound", *bracket, "certified", *others]
-        shown = {name: rows[name] for name in names}
+        shown = {name: rows[name] for name in (*names, "reject", "sequential") if name in rows}
         for test in ["", *others] if "n" in rows else ():
             parts = (rows[_key(test, part)] for part in ("log_error", "relative_error", "method"))
             heading = f"{test or 'gl'} error" if others else "error probability"
@@ -46,6 +46,11 @@ def _key(test: str, name: str) -> str:
     help=f"Add these tests, from {', '.join(sorted(NAMED_TESTS))}.",
 )  # fmt: skip
 @click.option(
+    "--reject", type=typed.number, metavar="RATE",
+    help="Add the exponent of a false 'none', when other errors have this one, in nats.",
+)  # fmt: skip
+@click.option("--sequential", is_flag=True, help="Add the exponent of a test that stops early.")
+@click.option(
     "-n", "n", type=typed.wholes, metavar="N,…", help="Add error probabilities at these n."
 )
 @options.seed
@@ -57,6 +62,8 @@ def _key(test: str, name: str) -> str:
 @options.plot
 def compare(
     tests: list[str] | None,
+    reject: float | None,
+    sequential: bool,
     n: list[int] | None,
     seed: int,
     workers: int,
@@ -79,6 +86,9 @@ def compare(
     table, gl = comparison.compare(model, solver=solver, bits=bits)
     others = comparison.by_name([test for test in tests or () if test != "gl"])
     table |= comparison.exponent_columns(model, others, bits)
+    more = {"reject": reject_exponent(model, reject)} if reject is not None else {}
+    more |= {"sequential": sequential_exponent(model)} if sequential else {}
+    table |= {name: np.ravel(e.bits if bits else e.value) for name, e in more.items()}
     if n is not None:
         table, lengths = stack([table] * len(n)), np.reshape(n, (-1, 1, 1))
         for test in "", *others:

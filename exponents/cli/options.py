@@ -1,6 +1,7 @@
 """The options that describe a model, which several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..core.arrays import Floats
 from ..core.laws import as_law, in_order, is_distribution, symbols_of
 from ..core.model import Model
 from ..procedures import NAMED_TESTS
+from ..procedures.reject import Reject
 from ..reading.source import Source, read_source
 from ..reading.table import Roles
 from . import typed
@@ -26,9 +28,10 @@ workers = click.option(
 plot = click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw it, as PNG, PDF or SVG."
 )
-test = click.option(
-    "--test", type=click.Choice(sorted(NAMED_TESTS)), help="The test that names the outliers [gl]."
-)
+reject = click.option(
+    "--reject", type=typed.number, metavar="RATE",
+    help="Let the GL test answer 'none', so that its other errors have this exponent, in nats.",
+)  # fmt: skip
 outlier_count = click.option(
     "-T", "T", type=typed.whole, default="1", metavar="N", help="The number of outliers [1]."
 )
@@ -66,6 +69,19 @@ def table_options(command: Command) -> Command:
         ),
         dialect,
     ], command)  # fmt: skip
+
+
+def test(command: Command) -> Command:
+    """Add --test and --reject, which reach the command as one `test`."""
+
+    @wraps(command)
+    def with_test(test: str | None, reject: float | None, **others: Any) -> Any:
+        if reject is not None and test not in (None, "gl"):
+            raise ValueError("--reject is an option of the GL test; drop --test")
+        return command(test=test if reject is None else Reject(reject), **others)
+
+    names, purpose = click.Choice(sorted(NAMED_TESTS)), "The test that names the outliers [gl]."
+    return _add([click.option("--test", type=names, help=purpose), reject], with_test)
 
 
 def laws(command: Command) -> Command:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .. import simulation
 from ..core.model import Model, point_of
+from ..procedures import Test
+from ..procedures.reject import Reject
 from ..tables.comparison import error_columns
 from . import options, output, typed
 
@@ -26,7 +28,7 @@ def _one_point(setting: dict[str, Any]) -> Model:
 @options.workers
 @options.as_json
 def check(
-    test: str | None,
+    test: Test,
     predicted: float | None,
     seed: int,
     workers: int,
@@ -55,6 +57,7 @@ def _command(arguments: dict[str, Any]) -> str:
     """The command line for these arguments of `detect`."""
     words = ["exponents detect FILE"]
     for name, value in arguments.items():
+        name, value = ("reject", value.rate) if isinstance(value, Reject) else (name, value)
         words.append("-T" if name == "T" else f"--{name.replace('_', '-')}")
         if value is not True:
             words.append(",".join(map(str, np.ravel(value))))
@@ -65,19 +68,35 @@ def _command(arguments: dict[str, Any]) -> str:
 @options.model_options
 @options.test
 @click.option("--error", type=typed.number, required=True, metavar="P", help="The error allowed.")
+@click.option("--sequential", is_flag=True, help="The mean length of a test that stops early.")
 @options.seed
 @options.workers
 @options.as_json
 def sample_size(
-    test: str | None, error: float, seed: int, workers: int, as_json: bool, **setting: Any
+    test: Test,
+    error: float,
+    sequential: bool,
+    seed: int,
+    workers: int,
+    as_json: bool,
+    **setting: Any,
 ) -> None:
     """The length that a target error probability needs.
 
     Example: exponents sample-size --mu 0.3,0.7 --pi 0.7,0.3 -M 10 --error 1e-6
     """
-    result = simulation.sample_size(
-        _one_point(setting), error, test=test, rng=seed, workers=workers
-    )
+    model = _one_point(setting)
+    if sequential:
+        if test not in (None, "gl"):
+            raise ValueError("--sequential has its own rule; drop --test and --reject")
+        found = simulation.stopping_time(model, error, rng=seed, workers=workers)
+        if as_json:
+            names = "mean", "standard_error", "quantiles", "wrong", "trials"
+            output.print_json({name: getattr(found, name) for name in names} | {"target": error})
+        else:
+            click.echo(f"{found}\nPlanned for: Monitor({model.M}, {len(model.pi)}, {error:g})")
+        return
+    result = simulation.sample_size(model, error, test=test, rng=seed, workers=workers)
     plan = {"target": error, "call": result.call, "command": _command(result.options)}
     if as_json:
         output.print_json(output.records(error_columns(result.error))[0] | plan)

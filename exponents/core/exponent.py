@@ -1,4 +1,4 @@
-"""The result of the three exponent functions."""
+"""The result of every exponent function."""
 
 import math
 import warnings
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Floats, Shaped, every
+from .arrays import Bools, Floats, Shaped, every, shaped
 from .gradient import Envelope, Gradient
 from .minimiser import Minimiser
 from .quantity import Quantity
@@ -54,6 +54,16 @@ class Exponent(Quantity):
     minimiser: Minimiser
     solver: str = field(default="auto", kw_only=True)
     envelope: Envelope | None = field(default=None, kw_only=True)
+
+    @staticmethod
+    def of(
+        name: str, lower: Floats, upper: Floats, convex: Bools | bool, minimiser: Minimiser,
+        **more: Any,
+    ) -> "Exponent":  # fmt: skip
+        """From a bracket for each point, in the order of the minimiser's batch."""
+        numbers = upper, np.minimum(lower, upper), upper.copy(), np.full(len(upper), convex)
+        value, lower, upper, convex = (shaped(a, minimiser.sizes.shape[:-1]) for a in numbers)
+        return Exponent(name, value, lower, upper, convex, minimiser, **more)
 
     @property
     def certified(self) -> Shaped:

@@ -58,6 +58,13 @@ def as_law(name: str, value: ArrayLike) -> Floats:
     return law
 
 
+def as_rates(rate: ArrayLike) -> Floats:
+    rates = np.asarray(rate)
+    if rates.dtype.kind not in "iuf" or not (rates >= 0).all():
+        raise ValueError(f"rate is {rate!r:.60}; give an exponent of 0 or more, in nats")
+    return rates.astype(np.float64)
+
+
 def one_law(name: str, law: Floats) -> Floats:
     if law.ndim != 1:
         raise ValueError(f"{name} has shape {law.shape}; give one law here")

@@ -11,7 +11,22 @@ from .arrays import Floats, Ints
 from .events import Events
 from .model import MOST_SEQUENCES
 
-_ORDER = ("kept", "missed", "named", "rest", "estimate", "sample")
+_ORDER = (
+    "kept",
+    "missed",
+    "named",
+    "rest",
+    "estimate",
+    "sample",
+    "training",
+    "outlying",
+    "typical",
+)
+_SINGLE = {
+    "estimate": "the estimate of pi",
+    "sample": "the sample's type",
+    "training": "the training sequence's type",
+}
 _MOST_LINES = 12
 
 
@@ -37,7 +52,7 @@ def _rows(parts: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], list[Int
     counts = {label: max((part.count(label) for part in parts), default=0) for label in _ORDER}
     labels = tuple(label for label in _ORDER for _ in range(counts[label]))
     return labels, [
-        np.array([labels.index(x) + c - part.index(x) for c, x in enumerate(part)])
+        np.array([labels.index(x) + part[:c].count(x) for c, x in enumerate(part)])
         for part in parts
     ]
 
@@ -52,7 +67,8 @@ class Minimiser:
         Each row's role. "missed": outliers that the test passes over. "named": typical sequences
         that it names. "kept": outliers that it names rightly, if they have to stray for the
         error to occur. "rest": the other typical sequences. "estimate": in a lower bound, the
-        test's estimate of π. "sample": the one sample of a classical result.
+        test's estimate of π. "sample": the one sample of a classical result, and "training":
+        Gutman's other one. "outlying", "typical": the sequences in a false "none".
     sizes
         The number of sequences in each row: the batch's shape, then rows. In a batch, a row that
         a point does not need has size 0.
@@ -108,11 +124,13 @@ class Minimiser:
 
     def _sentence(self, row: int) -> str:
         label, size, sequence = self.labels[row], int(self.sizes[row]), int(self.sequences[row])
-        if label in ("estimate", "sample"):
-            return "the estimate of pi is" if label == "estimate" else "the sample's type is"
-        noun = "outlier" if label in ("kept", "missed") else "typical sequence"
+        if label in _SINGLE:
+            return f"{_SINGLE[label]} is"
+        noun = "outlier" if label in ("kept", "missed", "outlying") else "typical sequence"
         subject = f"{noun} {sequence}" if sequence >= 0 else f"{size:,} {noun}{'s' * (size > 1)}"
         subject = subject if size <= MOST_SEQUENCES else f"the countless other {noun}s"
+        if label in ("outlying", "typical"):
+            return f"{subject} {'have' if size > 1 else 'has'} the type"
         fate = {
             "kept": "found",
             "missed": "missed",

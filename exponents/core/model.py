@@ -57,6 +57,12 @@ def outlier_count(T: ArrayLike, M: int) -> int:
     return int(count)
 
 
+def error_level(error: object) -> float:
+    if not (isinstance(error, Real) and 0 < float(error) < 1):
+        raise ValueError(f"error is {error!r}; give a probability between 0 and 1, such as 1e-6")
+    return float(error)
+
+
 def check_false_alarm(level: object) -> None:
     if isinstance(level, Real) and 0 < float(level) < 1:
         return
@@ -146,16 +152,19 @@ class Model:
         return self.at_most and self.T > 1
 
 
-def flatten(model: Model) -> tuple[Floats, Floats, Ints]:
-    """The model's P points: mu as (laws, K, P), with one law or M; pi as (K, P); and M as (P,)."""
-    pi = columns(model.pi, model.shape)
-    M = np.full(model.shape, model.M).ravel()
+def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats, Floats, Ints]:
+    """The model's P points: mu as (laws, K, P), with one law or M; pi as (K, P); and M as (P,).
+
+    It is first broadcast to `shape`, if that is given.
+    """
+    shape = model.shape if shape is None else shape
+    pi, M = columns(model.pi, shape), np.full(shape, model.M).ravel()
     if M.dtype.kind == "f":
         M = np.minimum(M, ENDLESS).astype(np.int64)
     if not model.distinct:
-        return columns(model.mu, model.shape)[None], pi, M
+        return columns(model.mu, shape)[None], pi, M
     laws = model.mu.shape[-2]
-    mu = columns(model.mu, (*model.shape, laws)).reshape(len(pi), len(M), laws)
+    mu = columns(model.mu, (*shape, laws)).reshape(len(pi), len(M), laws)
     return mu.transpose(2, 0, 1), pi, M
 
 

@@ -18,6 +18,8 @@ def describe(log_value: float, relative_error: float, method: str) -> str:
         value = f"{10**digits:.3g}e{power:.0f}"
     if relative_error == np.inf:
         return f"below {value} ({'a bound' if method == 'bound' else 'no error seen; 95% limit'})"
+    if np.isnan(relative_error):
+        return f"about {value} (a {method} approximation)"
     sureness = f" ± {100 * relative_error:.2g}%" if relative_error else ""
     return f"{value}{sureness} ({method})"
 
@@ -32,9 +34,10 @@ class Probability(Quantity):
         The probability, and its natural logarithm, which stays finite where it underflows.
         If `is_upper_limit`, the event was never seen, and this is a limit on it.
     relative_error
-        One standard error over the value: 0 if it is exact, and infinite for an upper limit.
+        One standard error over the value: 0 if it is exact, infinite for an upper limit, and NaN
+        for an approximation.
     method, trials
-        "exact", "plain" or "importance", and the number of trials behind the estimate.
+        "exact", "plain", "importance", "saddlepoint" or "normal"; and the number of trials.
     bound
         An upper bound from theory, or else 1.
     """
@@ -48,6 +51,12 @@ class Probability(Quantity):
     @classmethod
     def exactly(cls, value: float) -> Self:
         return cls(np.log(value) if value else -np.inf)
+
+    @classmethod
+    def approximately(cls, log_value: Shaped, method: str) -> Self:
+        shape = np.shape(log_value)
+        fields = (shaped(np.full(shape, part), shape) for part in (np.nan, method, 0, 1.0))
+        return cls(log_value, *fields)
 
     @classmethod
     def gathered(cls, points: Sequence["Probability"], shape: tuple[int, ...], **more: Any) -> Self:

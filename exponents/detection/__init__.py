@@ -1,5 +1,6 @@
 """The paper's tests, run on counts."""
 
 from .detect import Detection, detect
+from .monitor import Monitor
 
-__all__ = ["Detection", "detect"]
+__all__ = ["Detection", "Monitor", "detect"]

@@ -18,5 +18,6 @@ def procedure_for(
         raise NoAnswerError(f"the {namer.title} has its own rule for 'none'; drop false_alarm")
     judge = namer if isinstance(namer, GL) else GL().told(given)
     if false_alarm == "vanishing":
-        return Vanishing(namer, judge, given=given)
-    return AtLevel(namer, judge.against_no_outlier, false_alarm, dispersion, given=given)
+        return Vanishing(namer=namer, judge=judge, given=given)
+    judge = judge.against_no_outlier
+    return AtLevel(false_alarm, dispersion, namer=namer, judge=judge, given=given)

@@ -17,6 +17,7 @@ from .style import axes, legend_below, plain_text, series_styles
 _DASHES = {"optimal": ":", "gl": "-", "bound": "--", "pi_known": "-."}
 _MORE_DASHES = (0, (5, 1)), (0, (3, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)), (0, (1, 3))
 _NAMES = {"optimal": "optimal exponent", "gl": "GL test", "bound": "lower bound"}
+_TRADE_OFFS = {"reject": "a false “none”", "sequential": "sequential test"}
 
 
 def draw_curves(
@@ -76,6 +77,7 @@ def draw_comparison(ax: Axes | None, table: Columns, bits: bool, tests: Sequence
     kinds = {kind: name for kind, name in _NAMES.items() if np.isfinite(table[kind]).any()}
     if tests:
         kinds = {"optimal": _NAMES["optimal"]} | {name: title_of(name) for name in tests}
+    kinds |= {kind: name for kind, name in _TRADE_OFFS.items() if kind in table}
     return draw_curves(ax, by_pair(table), kinds, "bits" if bits else "nats")
 
 

@@ -1,7 +1,7 @@
 """Tests that may answer "none": one test names the rows, and a GL test judges the evidence."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -72,8 +72,8 @@ class FalseAlarm(Way):
 class Guarded(Procedure):
     """`namer`'s answer, unless `judge` finds too little evidence of any outlier."""
 
-    namer: Procedure
-    judge: GL
+    namer: Procedure = field(default=GL(), kw_only=True, repr=False)
+    judge: GL = field(default=GL(), kw_only=True, repr=False)
 
     abstains = True
 

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.exponent import Exponent
 from ..core.hypothesis import NO_ROWS, Hypothesis, Way
 from ..core.model import Model
 
@@ -85,6 +86,10 @@ class Procedure(ABC):
     def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
         """The ways to name a set although there is no outlier."""
         return []
+
+    def miss_exponent(self, model: Model) -> Exponent | None:
+        """That of a false "none", if the test is judged by it. A cross-check then fits that."""
+        return None
 
     def under(self, hypothesis: Hypothesis) -> Self:
         """This test, made ready for very many tables from one hypothesis."""

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats
 from ..core.entropy import divergence, midpoint
 from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.laws import as_rates
 from ..core.model import Model, flatten, require_one_point, whole_numbers
 from ..solvers.ball import ball_radius
 from .atoms import D, Type, minimise
@@ -125,6 +126,18 @@ def error_event(
     if kept or named not in (None, missed):
         raise ValueError("kept and named are for a model with at_most; give only missed")
     return ErrorEvent(_swap(model, missed), lengths)
+
+
+def reject(model: Model, rate: float) -> cp.Problem:
+    """The least F with U ≤ rate and U′ ≤ rate, for one missed outlier and one named sequence.
+
+    With one outlier that is `reject_exponent`. With more it is one of its events.
+    """
+    event, cap = error_event(model), float(as_rates(rate))
+    for label, variable in event.types.items():
+        variable.value = event.sources[label]
+    capped = event.U <= cap, event.U_rival <= cap
+    return minimise(event.F, event.cells, *capped, zero=bool(event.U_rival.value <= cap))
 
 
 def theorem_1(model: Model) -> cp.Problem:

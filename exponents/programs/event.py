@@ -42,31 +42,31 @@ class ErrorEvent:
         self._event = event
         self._lengths = np.array([[(lengths or {}).get(label, 1.0)] for label in labels])
         self._n, self._p = (event.sizes * self._lengths)[:, 0], event.sources[..., 0]
-        self._cells = list(map(Type.within, labels, self._p))
+        self.cells = list(map(Type.within, labels, self._p))
         self._true, self._rival = groups(event.rule, event.roles)
-        self.types = {label: cell.q for label, cell in zip(labels, self._cells, strict=True)}
+        self.types = {label: cell.q for label, cell in zip(labels, self.cells, strict=True)}
         self.sizes = dict(zip(labels, self._n.tolist(), strict=True))
         self.sources = dict(zip(labels, self._p, strict=True))
 
     def __repr__(self) -> str:
         def scatter(partition: list[list[int]]) -> str:
-            names = ([self._cells[c].q.name() for c in g] for g in partition if len(g) > 1)
+            names = ([self.cells[c].q.name() for c in g] for g in partition if len(g) > 1)
             return " + ".join(f"V({', '.join(group)})" for group in names) or "0"
 
         cost = " + ".join(f"{n:g}·D({label}‖its law)" for label, n in self.sizes.items())
         return f"minimise {cost}\nsubject to {scatter(self._rival)} ≤ {scatter(self._true)}"
 
     def _mean(self, group: list[int]) -> cp.Expression:
-        return sum(self._n[c] / self._n[group].sum() * self._cells[c].q for c in group)
+        return sum(self._n[c] / self._n[group].sum() * self.cells[c].q for c in group)
 
     def _scatter(self, partition: list[list[int]]) -> cp.Expression:
         pooled = [(c, group) for group in partition if len(group) > 1 for c in group]
-        terms = (self._n[c] * D(self._cells[c], self._mean(group)) for c, group in pooled)
+        terms = (self._n[c] * D(self.cells[c], self._mean(group)) for c, group in pooled)
         return sum(terms, cp.Constant(0))
 
     @cached_property
     def F(self) -> cp.Expression:
-        return sum(n * D(cell, p) for n, cell, p in zip(self._n, self._cells, self._p, strict=True))
+        return sum(n * D(cell, p) for n, cell, p in zip(self._n, self.cells, self._p, strict=True))
 
     @cached_property
     def U(self) -> cp.Expression:
@@ -86,7 +86,7 @@ class ErrorEvent:
 
     def D(self, label: str, law: ArrayLike) -> cp.Expression:
         """D(a cell's type ‖ law), for use in constraints."""
-        return D(self._cells[list(self.types).index(label)], as_law("law", law))
+        return D(self.cells[list(self.types).index(label)], as_law("law", law))
 
     @np.errstate(all="ignore")
     def bracket(self, constraints: Sequence[cp.Constraint] = (), margin: float = 0) -> Exponent:
@@ -138,7 +138,7 @@ class ErrorEvent:
         if not 0 <= lam <= 1:
             raise ValueError(f"lam is {lam!r}; the Lagrangian is convex only from 0 to 1")
         cost = (1 - lam) * self.F + lam * (self.F_minus_U + self.U_rival)
-        return cp.Problem(cp.Minimize(cost), simplices(self._cells))
+        return cp.Problem(cp.Minimize(cost), simplices(self.cells))
 
 
 class EventProgram(conic.Program):
@@ -146,7 +146,7 @@ class EventProgram(conic.Program):
 
     def __init__(self, event: ErrorEvent) -> None:
         cost = cp.maximum(event.F, event.F_minus_U + event.U_rival)
-        super().__init__(cp.Minimize(cost), simplices(event._cells))
+        super().__init__(cp.Minimize(cost), simplices(event.cells))
         self.event = event
 
     def checked_value(self) -> float:

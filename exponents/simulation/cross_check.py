@@ -49,9 +49,9 @@ def _precision(log_value: float) -> float:
     return float(np.clip(-log_value / 4000, 0.2, 0.5))
 
 
-def _shortest(simulator: Simulator) -> int:
-    """A length from which the exponent dominates, and wrong names outweigh misses."""
-    exponent, model = simulator.exponent.value, simulator.model
+def _shortest(simulator: Simulator, exponent: float) -> int:
+    """A length from which the exponent dominates, and the error that is fitted does too."""
+    model = simulator.model
     if not 0 < exponent < np.inf:
         raise ValueError(f"the exponent is {exponent}, so there is no rate of decay to fit")
     n = max(_DEPTH * max(1, len(model.pi) / 5) / exponent, 100)
@@ -63,7 +63,9 @@ def _shortest(simulator: Simulator) -> int:
             )
         experiments = (simulator.experiment(round(n), truth) for truth in simulator.truths)
         costs = (way.least_cost(e) for e in experiments for way in e.test.misses(e))
-        if all(cost > 1.02 * n * exponent + 10 for cost in costs):
+        if simulator.test.miss_exponent(model) or all(
+            cost > 1.02 * n * exponent + 10 for cost in costs
+        ):
             return round(n)
         n *= 1.5
 
@@ -86,7 +88,8 @@ def cross_check(
     model
         One pair of laws, and one M.
     test
-        As in `error_exponent`. By default, the GL test.
+        As in `error_exponent`. By default, the GL test. For `Reject` it is the chance of a false
+        "none" that is fitted, and `reject_exponent` that is predicted.
     predicted
         In nats. By default, `error_exponent(model, test)`.
     rng, workers
@@ -108,18 +111,21 @@ def cross_check(
     """
     require_one_point(model, "a cross-check")
     simulator = Simulator(model, test)
-    predicted = float(simulator.exponent if predicted is None else predicted)
-    if not 0 <= predicted < np.inf and 0 < simulator.exponent.value < np.inf:
+    of_misses = simulator.test.miss_exponent(model)
+    exponent = (of_misses or simulator.exponent).value
+    predicted = float(exponent if predicted is None else predicted)
+    if not 0 <= predicted < np.inf and 0 < exponent < np.inf:
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
-    shortest = _shortest(simulator)
+    shortest, measure = (
+        _shortest(simulator, exponent),
+        simulator.miss if of_misses else simulator.worst,
+    )
     # Deeper down a shorter span is as sharp, and the sampling is slower.
-    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * simulator.exponent.value)), 2, _SPAN)
+    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * exponent)), 2, _SPAN)
     n = np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
-        found = [
-            simulator.worst(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")
-        ]
+        found = [measure(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")]
     points = gather(n, found)
     if points.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")

@@ -45,6 +45,11 @@ def mapper_for(workers: Workers) -> Iterator[Mapper]:
             pool.shutdown(cancel_futures=True)
 
 
+def results(mapper: Mapper, function: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
+    """A mapper may give the results themselves, or futures."""
+    return (part.result() if hasattr(part, "result") else part for part in mapper(function, jobs))
+
+
 def _run_chunk(sampler: Sampler, job: tuple[int, int]) -> Sums:
     trials, seed = job
     return sampler(trials, np.random.Generator(np.random.SFC64(seed)))
@@ -76,8 +81,8 @@ class Runner:
             due = min(wanted - sums.trials, _ROUND * chunk)
             sizes = [min(chunk, due - start) for start in range(0, due, chunk)]
             jobs = list(zip(sizes, self.rng.integers(2**63, size=len(sizes)).tolist(), strict=True))
-            for part in self.mapper(partial(_run_chunk, sampler), jobs):
-                sums = sums.plus(part if isinstance(part, Sums) else part.result())
+            for part in results(self.mapper, partial(_run_chunk, sampler), jobs):
+                sums = sums.plus(part)
                 yield sums
             if self.trials is None and sums.trials == wanted:
                 found = sums.estimate(method)

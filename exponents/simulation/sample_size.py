@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Seed
-from ..core.model import Model, require_one_point
+from ..core.model import Model, error_level, require_one_point
 from ..procedures import Given, Test
 from .error_probability import ErrorProbability, gather
 from .running import PRECISION, Runner, Workers, mapper_for
@@ -88,9 +88,7 @@ def sample_size(
     58
     """
     require_one_point(model, "a sample size")
-    if not (isinstance(error, Real) and 0 < error < 1):
-        raise ValueError(f"error is {error!r}; give a probability between 0 and 1, such as 1e-6")
-    simulator, target = Simulator(model, test), np.log(error)
+    simulator, target = Simulator(model, test), np.log(error_level(error))
     exponent = simulator.exponent.value
     if exponent == 0:
         raise ValueError("the test's exponent is 0, so no length makes the error small")

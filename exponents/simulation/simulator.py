@@ -148,6 +148,11 @@ class Simulator:
         found = [self._outcome(self.experiment(n, truth), method, runner) for truth in self.truths]
         return max(found, key=lambda o: (not o.error.is_upper_limit, o.error.log_value))
 
+    def miss(self, n: int, method: str, runner: Runner) -> Outcome:
+        """The chance of the answer "none" alone."""
+        experiment = replace(self.experiment(n, self.truths[0]), mistake=Mistake.MISS)
+        return Outcome(self.estimate(experiment, method, runner), tuple(experiment.truth.tolist()))
+
     def false_alarm(self, n: int, method: str, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
         if self.model.false_alarm == "vanishing":  # they are minute, and slow to pin down

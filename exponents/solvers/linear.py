@@ -1,7 +1,7 @@
 """The linear algebra of a Newton step, in O(K).
 
-The optimality conditions couple the symbols only through one normalisation a cell and one
-constraint. So their matrix is block diagonal, with a small block a symbol, and has a thin border.
+The optimality conditions couple the symbols only through one normalisation a cell and one or
+two constraints. So their matrix has a small block a symbol on its diagonal, and a thin border.
 """
 
 from functools import cache
@@ -40,7 +40,7 @@ def eliminate(system: Floats) -> Floats:
 def bordered_step(
     jacobian: Floats,
     gradient: Floats,
-    normal: Floats,
+    normals: Floats,
     q: Floats,
     mass: Floats,
     misses: Floats,
@@ -48,25 +48,27 @@ def bordered_step(
 ) -> tuple[Floats, Floats, Floats]:
     """Return the dx, dν and dλ that solve
 
-    jacobian·dx + dν + normal·dλ = −gradient                for each symbol,
+    jacobian·dx + dν + Σ_j normal_j·dλ_j = −gradient        for each symbol,
     Σ_y q·dx = −misses[c]                                   for each cell c,
-    Σ_c,y mass·normal·dx − softness·dλ = −misses[−1].
+    Σ_c,y mass·normal_j·dx − softness_j·dλ_j = −misses[C + j]    for each constraint j.
+
+    `normals` has the constraints on its second axis.
     """
-    C = len(q)
-    system = np.empty((C, 2 * C + 2, *q.shape[1:]))
+    C, J = normals.shape[:2]
+    system = np.empty((C, 2 * C + J + 1, *q.shape[1:]))
     system[:, :C] = jacobian
-    system[:, C:-2] = identity(C)
-    system[:, -2], system[:, -1] = normal, -gradient
+    system[:, C : 2 * C] = identity(C)
+    system[:, 2 * C : -1], system[:, -1] = normals, -gradient
     responses = eliminate(system)
 
-    border = np.empty((C + 1, C + 2, q.shape[-1]))
+    border = np.empty((C + J, C + J + 1, q.shape[-1]))
     np.einsum("ckb,cjkb->cjb", q, responses, out=border[:C])
-    np.einsum("ckb,cjkb->jb", mass * normal, responses, out=border[C])
-    border[C, C] += softness
+    np.einsum("cikb,cjkb->ijb", mass[:, None] * normals, responses, out=border[C:])
+    border[C:, C:-1] += softness * identity(J)[..., 0]
     border[:, -1] += misses
     multipliers = eliminate(border)[:, 0]
     dx = responses[:, -1] - np.einsum("cjkb,jb->ckb", responses[:, :-1], multipliers)
-    return dx, multipliers[:C], multipliers[C]
+    return dx, multipliers[:C], multipliers[C:]
 
 
 def safe_length(q: Floats, dx: Floats) -> Floats:

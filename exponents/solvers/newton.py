@@ -108,9 +108,9 @@ class _Iterate(Batch):
         normal = (point.slopes[1] - point.slopes[0]) * self.free
         jacobian, softness = self.L.jacobian(point, 1 - kappa, kappa), 1e300 * hold_multiplier
         dx, _, dlam = bordered_step(
-            jacobian, gradient, normal, point.q, point.mass, misses, softness
+            jacobian, gradient, normal[:, None], point.q, point.mass, misses, softness
         )
-        return dx * self.free, dlam
+        return dx * self.free, dlam[0]
 
     def move(self, dx: Floats, dlam: Floats, local: bool) -> bool:
         """Step, but keep λ above 0 and, unless `local`, below 1. Say if the step was small."""

@@ -185,7 +185,9 @@ def _step(
     jacobian += identity(len(q)) * ~L.support
     misses = np.concatenate([point.excess.sum(1), [constraint + barrier / it.gamma]])
     softness = it.path.slack / it.gamma
-    dx, dnu, dgamma = bordered_step(jacobian, gradient, normal, q, point.mass, misses, softness)
+    dx, dnu, (dgamma,) = bordered_step(
+        jacobian, gradient, normal[:, None], q, point.mass, misses, softness
+    )
     dx *= L.support
 
     # The relative change of each quantity that has to stay positive.

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from ..core.arrays import shaped
 from ..core.exponent import Exponent, warn_if_uncertified
 from ..core.gradient import Envelope
 from ..core.minimiser import Minimiser
@@ -13,10 +12,23 @@ from ..core.model import Model, flatten
 from ..core.rules import NoAnswerError
 from ..procedures import Given, Test, as_procedure
 from ..procedures.gl import GL
+from ..procedures.reject import Reject
 from ..procedures.scored import Scored
 from .answer import Theorem
 from .by_search import by_search
 from .settings import bound_theorem, gl_theorem, optimal_theorem
+from .trade_offs import least_of, reject_exponent, reject_second_order, sequential_exponent
+
+__all__ = [
+    "Solver",
+    "error_exponent",
+    "gl_exponent",
+    "gl_lower_bound",
+    "optimal_exponent",
+    "reject_exponent",
+    "reject_second_order",
+    "sequential_exponent",
+]
 
 Solver = Literal["auto", "cvxpy"]
 
@@ -32,16 +44,9 @@ def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Expo
         raise ValueError(f"solver is {solver!r}; give 'auto' or 'cvxpy'")
     mu, pi, M = flatten(model)
     answer = theorem(model, mu, pi, M)
-    numbers = (
-        answer.upper,
-        np.minimum(answer.lower, answer.upper),
-        answer.upper.copy(),
-        answer.convex,
-    )
-    value, lower, upper, convex = (shaped(array, model.shape) for array in numbers)
     minimiser = Minimiser.assemble(answer.parts, pi, model.shape)
     envelope = Envelope(answer.terms or answer.parts, mu, pi, model.shape)
-    result = Exponent(name, value, lower, upper, convex, minimiser, envelope=envelope)
+    result = Exponent.of(name, *answer[:3], minimiser, envelope=envelope)
     if solver == "cvxpy":
         from .by_cvxpy import solve_again  # cvxpy takes a second to load
 
@@ -52,6 +57,24 @@ def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Expo
 def optimal_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
     """The best exponent of any test that knows every law: Theorem 1 and Proposition 7.
 
+    Parameters
+    ----------
+    model
+        It may be a batch.
+    solver
+        "auto", or "cvxpy" for the programs of `exponents.programs`.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    Y. Li, S. Nitinawarat and V. V. Veeravalli, "Universal outlier hypothesis testing", IEEE
+    Transactions on Information Theory 60(7), 2014.
+
+    Examples
+    --------
     >>> optimal_exponent(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=10))
     Optimal exponent (Theorem 1): 0.174353 nats, certified
       1 outlier is missed, at type (0.5, 0.5)
@@ -71,6 +94,24 @@ def gl_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
     minimiser come from the worst event's program in `exponents.programs`, and the bracket is
     widened to hold that value.
 
+    Parameters
+    ----------
+    model
+        It may be a batch.
+    solver
+        "auto", or "cvxpy" for the programs of `exponents.programs`.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    Y. Li, S. Nitinawarat and V. V. Veeravalli, "Universal outlier hypothesis testing", IEEE
+    Transactions on Information Theory 60(7), 2014.
+
+    Examples
+    --------
     >>> gl_exponent(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=[3, 10, 100]))
     GL exponent (Theorem 2), in nats, all certified:
     [0.05739112 0.13873023 0.17077215]
@@ -97,8 +138,9 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
     Returns
     -------
     Exponent
-        For the GL test, that of `gl_exponent`. For a test that has only scores, the cost of the
-        cheapest error that a search finds: an upper bound, with that error as its minimiser.
+        For the GL test, that of `gl_exponent`; for `Reject`, the less of that and
+        `reject_exponent`. For a test that has only scores, the cost of the cheapest error that a
+        search finds: an upper bound, with that error as its minimiser.
 
     References
     ----------
@@ -117,6 +159,9 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
             return gl_exponent(model)
         case Scored() as scored:
             return by_search(scored, model)
+        case Reject(rate):  # it errs if it says "none", and wherever the GL test errs
+            silent, wrong = reject_exponent(model, rate), gl_exponent(model)
+            return replace(least_of(silent, wrong), name="Exponent of the test that may reject")
         case other:
             raise NoAnswerError(f"the {other.title} has neither a theorem nor scores to search")
 
@@ -124,6 +169,24 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
 def gl_lower_bound(model: Model, *, solver: Solver = "auto") -> Exponent:
     """The paper's lower bound on the exponent of the test that knows nothing: Theorems 3 and 10.
 
+    Parameters
+    ----------
+    model
+        It may be a batch.
+    solver
+        "auto", or "cvxpy" for the programs of `exponents.programs`.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    Y. Li, S. Nitinawarat and V. V. Veeravalli, "Universal outlier hypothesis testing", IEEE
+    Transactions on Information Theory 60(7), 2014.
+
+    Examples
+    --------
     >>> round(gl_lower_bound(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=10)).value, 6)
     0.01921
     """

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, blocks, shaped
+from ..core.arrays import Floats, Ints, blocks
 from ..core.exponent import Exponent
 from ..core.hypothesis import NO_ROWS, Hypothesis
 from ..core.minimiser import Minimiser
@@ -80,7 +80,5 @@ def by_search(test: Scored, model: Model) -> Exponent:
     sequences = np.full(sizes.shape, -1)
     sequences[[0, *range(MOVED + 1, MOVED + len(members))]] = members
     minimiser = _minimiser(errors, cells(outliers, pi, M, T)[1], sequences, model.shape)
-    numbers = errors.cost, np.zeros(len(M)), errors.cost.copy(), np.zeros(len(M), bool)
-    value, lower, upper, convex = (shaped(a, model.shape) for a in numbers)
     name = f"Exponent of the {test.title}"
-    return Exponent(name, value, lower, upper, convex, minimiser, solver="search")
+    return Exponent.of(name, np.zeros(len(M)), errors.cost, False, minimiser, solver="search")

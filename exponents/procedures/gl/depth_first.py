@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled, inlined
 from .statistic import POOLED, Setting, Terms, h, h_of_both_sides
 
@@ -30,12 +30,14 @@ class Stack(NamedTuple):
     own_taken: Floats  # and likewise the sums of their own terms and caps
     own_passed: Floats
     caps_taken: Floats
+    barred: Bools  # (M,): the set of these rows does not count
 
     @classmethod
     def empty(cls, M: int, K: int, T: int) -> "Stack":
         return cls(
             np.full(1, -1, _STATE), np.zeros(M, np.int64), np.zeros(M), np.zeros(M + 1),
             np.zeros(T + 1, np.int64), *np.zeros((2, T + 1, K), np.int64), *np.zeros((3, T + 1)),
+            np.zeros(M, bool),
         )  # fmt: skip
 
 
@@ -105,7 +107,7 @@ def proceed(
     The search ends early at a score above `enough`.
     """
     counts, whole, own, test = terms.tables[b], terms.wholes[b : b + 1], terms.own[b], terms.setting
-    _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken = stack
+    _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken, barred = stack
     (M, K), T, slack, state = counts.shape, test.most, test.tolerance, stack.state[0]
     h_whole = h(whole, 0)
     scatter_of_all = own.sum() - h_whole
@@ -135,6 +137,12 @@ def proceed(
         caps_taken[depth + 1] = caps_taken[depth] + caps[p]
         places[depth] = places[depth + 1] = p + 1
 
+    def is_barred(depth: int) -> bool:
+        count = 0
+        for i in range(depth):
+            count += barred[order[places[i] - 1]]
+        return count == T
+
     depth, best, ties, tried = state.depth, state.best, state.ties, 0
     while depth >= 0 and best <= enough:
         if ceiling(depth) <= best - slack_of_caps:
@@ -147,13 +155,14 @@ def proceed(
         if depth < test.fewest:
             continue
         score = sign * score_of(own_taken[depth], taken, depth, whole, h_whole, test)
+        if score < best - slack or is_barred(depth):
+            continue
         if score > best + slack:
             best, ties = score, 0
-        if score >= best - slack:
-            ties += 1
-            state.coin, chosen = _one_more(state.coin, ties)
-            for i in range(T * chosen):
-                named[i] = order[places[i] - 1] if i < depth else -1
+        ties += 1
+        state.coin, chosen = _one_more(state.coin, ties)
+        for i in range(T * chosen):
+            named[i] = order[places[i] - 1] if i < depth else -1
     state.depth, state.best, state.ties = depth if best <= enough else -1, best, ties
     state.tried += tried
     return tried

@@ -98,6 +98,18 @@ class GL(Procedure):
                         ranking.named[b, : len(rows)] = rows
         return ranking
 
+    def rank_within(self, tables: Ints, target: Ints, coin: float, cap: float) -> Verdicts:
+        """The verdicts, which are "none" wherever two sets have a statistic of at most `cap`."""
+        from .sets import have_a_second
+        from .statistic import scatter_of_all
+
+        terms, whole = self._terms(tables), np.empty(len(tables))
+        scatter_of_all(terms, whole)
+        ranking, budget = self.rank(tables, target, coin), BUDGET // (tables.shape[2] + 10)
+        return ranking.verdicts()._replace(
+            silent=have_a_second(terms, ranking, whole - cap, budget)
+        )
+
     def score(self, tables: Ints, rows: Ints) -> Floats:
         """The log-likelihood of one set, less that of "no outlier". Other rows may be merged."""
         from .sets import set_scores

@@ -1,5 +1,6 @@
 """The set of greatest score, in each of a batch of tables."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,13 +86,16 @@ def set_scores(terms: Terms, rows: Ints) -> Floats:
 @compiled
 def _search_tables(
     terms: Terms, stack: Stack, sign: int, enough: Floats, coin: float, budget: int, fuel: int,
-    b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
+    barred: Ints, b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
 ) -> int:  # fmt: skip
     """Search the tables from b on, until `fuel` sets are tried. Return the table to go on from."""
     while b < len(best) and fuel > 0:
         if best[b] <= enough[b]:
             if stack.state[0].depth < 0:
                 begin(terms, b, stack, sign, best[b], coin)
+                stack.barred[:] = False
+                for j in barred[b]:
+                    stack.barred[j] = True
             state = stack.state[0]
             left = budget + terms.setting.most - state.tried
             tried = proceed(terms, b, stack, sign, enough[b], min(fuel, left), named[b])
@@ -105,21 +109,35 @@ def _search_tables(
     return b
 
 
+def _search(
+    terms: Terms, budget: int, coin: float, exhaustive: Bools, barred: Ints,
+    sign: int, best: Floats, enough: Floats, named: Ints,
+) -> Ints:  # fmt: skip
+    """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
+    B, M, K = terms.tables.shape
+    b, ties, stack = 0, np.zeros(B, np.int64), Stack.empty(M, K, terms.setting.most)
+    fuel, results = _SLICE // (K + 10) + 1, (best, ties, exhaustive, named)
+    while b < B:
+        b = _search_tables(terms, stack, sign, enough, coin, budget, fuel, barred, b, *results)
+    return ties
+
+
+def have_a_second(terms: Terms, found: Ranking, scores: Floats, budget: int) -> Bools:
+    """Whether a set besides the best that was `found` reaches each table's score."""
+    if terms.setting.most == 1:
+        return (terms.singles >= scores[:, None] - terms.setting.tolerance).sum(1) > 1
+    spare = found.named.copy()
+    return (
+        _search(terms, budget, 0.0, found.exhaustive, found.named, 1, scores + 0, scores, spare) > 0
+    )
+
+
 def best_sets(
     terms: Terms, target: Ints, coin: float, spread: float, budget: int, credit_only: bool
 ) -> Ranking:
     """For several outliers, the best of which need not be the best rows."""
-    (B, M, K), slack = terms.tables.shape, terms.setting.tolerance
-    found, stack = Ranking.blank(terms), Stack.empty(M, K, terms.setting.most)
-
-    def search(sign: int, best: Floats, enough: Floats, named: Ints) -> Ints:
-        """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
-        b, ties, fuel = 0, np.zeros(B, np.int64), _SLICE // (K + 10) + 1
-        results = best, ties, found.exhaustive, named
-        while b < B:
-            b = _search_tables(terms, stack, sign, enough, coin, budget, fuel, b, *results)
-        return ties
-
+    B, slack, found = len(terms.tables), terms.setting.tolerance, Ranking.blank(terms)
+    search = partial(_search, terms, budget, coin, found.exhaustive, np.empty((B, 0), np.int64))
     aims = set_scores(terms, target) if len(target) else np.full(B, -np.inf)
     found.best[:] = aims
     beaten = aims + slack if credit_only and len(target) else np.full(B, np.inf)

@@ -114,6 +114,13 @@ def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: F
             found[b, j] = min(max(found[b, j], -finite), finite)
 
 
+@compiled
+def scatter_of_all(terms: Terms, found: Floats) -> None:
+    """With the typical side pooled, a set's statistic is this less its score."""
+    for b in range(len(found)):
+        found[b] = terms.own[b].sum() - h(terms.wholes, b)
+
+
 def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Floats) -> Terms:
     tables = np.ascontiguousarray(tables, np.int64)
     (B, M, K), T, total = tables.shape, sizes[-1], float(tables[0].sum())

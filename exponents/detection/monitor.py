@@ -1,0 +1,82 @@
+"""The sequential test, run on counts as they come."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Ints
+from ..core.model import error_level, whole_numbers
+from ..reading.counts import MOST_SAMPLES
+
+
+class Monitor:
+    """Watch M sequences, and name the one outlier as soon as that is safe.
+
+    It clears a row once the data contradict "this row is the outlier", and names the last one left.
+    The chance that it ever names a wrong row is at most `error`, for any laws and any amounts of
+    data. With no outlier, the chance that it ever names a row is at most `error`·M/(M − 1).
+
+    Parameters
+    ----------
+    M, K
+        The numbers of sequences and of symbols.
+    error
+        The probability of error that is allowed.
+
+    Attributes
+    ----------
+    suspects
+        The rows that have not been cleared.
+    outlier
+        The row named, or None.
+    counts
+        All the counts so far.
+
+    References
+    ----------
+    The problem is that of Li, Nitinawarat and Veeravalli, arXiv:1411.7324. The rule mixes as
+    Krichevsky and Trofimov do (IEEE Transactions on Information Theory 27(2), 1981).
+
+    Examples
+    --------
+    >>> monitor = Monitor(M=3, K=2, error=1e-3)
+    >>> monitor.update([[14, 6], [6, 14], [15, 5]])
+    >>> monitor.update([[56, 24], [24, 56], [0, 0]]), monitor.suspects
+    (None, [0, 1])
+    >>> monitor.update([[0, 0], [0, 0], [55, 25]])
+    1
+    """
+
+    def __init__(self, M: int, K: int, error: float) -> None:
+        from ..procedures.gl.sequential import State  # Numba loads on first use
+
+        M, K = int(whole_numbers("M", M, 3, 10**8)), int(whole_numbers("K", K, 2, 10**8))
+        self.error, self._state = error_level(error), State.start(M, K)
+
+    @property
+    def counts(self) -> Ints:
+        return self._state.counts.copy()
+
+    @property
+    def suspects(self) -> list[int]:
+        return np.flatnonzero(self._state.suspected).tolist()
+
+    @property
+    def outlier(self) -> int | None:
+        return self.suspects[0] if np.count_nonzero(self._state.suspected) == 1 else None
+
+    def update(self, counts: ArrayLike) -> int | None:
+        """Take new counts, M × K, in any amounts. Return the outlier's row, or None to go on."""
+        from ..procedures.gl.sequential import decide
+
+        new, so_far = whole_numbers("a count", counts, 0, MOST_SAMPLES), self._state.counts
+        if new.shape != so_far.shape:
+            raise ValueError(f"counts has shape {new.shape}; give the new ones, {so_far.shape}")
+        so_far += new
+        row = int(decide(self._state, -np.log(self.error)))
+        return None if row < 0 else row
+
+    def __repr__(self) -> str:
+        suspects, (M, _) = self.suspects, self._state.counts.shape
+        shown = ", ".join(map(str, suspects[:10])) + ", …" * (len(suspects) > 10)
+        verdict = "the outlier is row" if len(suspects) == 1 else "still suspect:"
+        return f"After {self._state.counts.sum():,} samples of {M:,} sequences, {verdict} {shown}"

@@ -1,0 +1,139 @@
+"""How long a sequential test takes."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats, Ints, Seed, Shaped
+from ..core.model import Model, error_level, require_one_point, whole_numbers
+from ..core.progress import with_progress
+from ..core.rules import NoAnswerError
+from ..theorems import sequential_exponent
+from .running import Workers, mapper_for, results
+
+Rule = Literal["mixture", "usual"]
+
+_BUDGET, _MOST_WORK = 5 * 10**8, 10**11  # samples: by default, and in one trial
+_SLICE = 5 * 10**6  # the counts that one compiled call looks at; Ctrl-C is heard between calls
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StoppingTime:
+    """The `lengths` at which the trials stopped, and the share of them that was `wrong`."""
+
+    lengths: Ints
+    wrong: float
+    error: float
+
+    @property
+    def trials(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def mean(self) -> float:
+        return float(self.lengths.mean())
+
+    @property
+    def standard_error(self) -> float:
+        return float(self.lengths.std(ddof=1) / np.sqrt(self.trials))
+
+    def quantile(self, q: ArrayLike) -> Shaped:
+        return np.quantile(self.lengths, np.asarray(q, float), method="inverted_cdf")
+
+    @property
+    def quantiles(self) -> dict[float, int]:
+        return {q: int(self.quantile(q)) for q in (0.1, 0.5, 0.9, 0.99)}
+
+    def __repr__(self) -> str:
+        half, most = self.quantile([0.5, 0.9])
+        return (
+            f"At an error level of {self.error:g} it stops at n = {self.mean:,.1f} ± "
+            f"{self.standard_error:.2g} on average: half by {half:,}, and 90% by {most:,}\n"
+            f"  wrong in {round(self.wrong * self.trials):,} of {self.trials:,} trials"
+        )
+
+
+def _run(edges: Floats, M: int, log_odds: float, usual: bool, job: tuple[int, int]) -> Ints:
+    from ..procedures.gl.sequential import State, run_trials  # Numba loads on first use
+
+    (trials, seed), state, done = job, State.start(M, edges.shape[1]), 0
+    rng, found = np.random.Generator(np.random.SFC64(seed)), np.zeros((2, trials), np.int64)
+    while done < trials:
+        fuel = _SLICE // state.counts.size + 1
+        done = run_trials(state, edges, log_odds, usual, rng, fuel, done, *found)
+    return found
+
+
+def stopping_time(
+    model: Model,
+    error: float,
+    *,
+    rule: Rule = "mixture",
+    trials: int | None = None,
+    rng: Seed = None,
+    workers: Workers = 1,
+) -> StoppingTime:
+    """Simulate a sequential test, in which every sequence gets one sample at a time.
+
+    Beyond n = 2,048 the rule is applied only after each further n/2,048 samples.
+
+    Parameters
+    ----------
+    model
+        One pair of laws and one M, with one outlier and nothing known.
+    error
+        The probability of error that is allowed.
+    rule
+        "mixture" is that of `Monitor`. "usual" stops once the two least statistics of the GL test
+        are log(1/ε) + (M + 1)·K·log(n + 1) apart.
+    trials
+        By default 2,000, or as few as 50 if they are long.
+    rng, workers
+        As in `error_probability`.
+
+    Returns
+    -------
+    StoppingTime
+
+    References
+    ----------
+    The usual rule is after Li, Nitinawarat and Veeravalli, arXiv:1411.7324.
+
+    Examples
+    --------
+    >>> round(stopping_time(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), 1e-3, rng=0).mean, -1)
+    60.0
+    """
+    require_one_point(model, "a stopping time")
+    if model.T > 1 or model.known or model.distinct or model.false_alarm:
+        raise NoAnswerError("the sequential rules are for one outlier law, with nothing known")
+    if rule not in ("mixture", "usual"):
+        raise ValueError(f"rule is {rule!r:.60}; give 'mixture' or 'usual'")
+    M, K, log_odds, G = (
+        model.M,
+        len(model.pi),
+        -np.log(error_level(error)),
+        sequential_exponent(model),
+    )
+    work = M * (log_odds + 4 * K * (1 if rule == "mixture" else 2 * M)) / max(G.value, 1e-300)
+    if work > _MOST_WORK:
+        raise ValueError(
+            f"the sequential exponent is {G:.3g}, so a trial would take over {_MOST_WORK:.0e} "
+            "samples; the mean length is at least log(1/error) over that exponent"
+        )
+    trials = np.clip(_BUDGET // work, 50, 2000) if trials is None else trials
+    trials, chunk = int(whole_numbers("trials", trials, 2, 10**8)), int(10**6 / work) + 1
+    sizes = [min(chunk, trials - start) for start in range(0, trials, chunk)]
+    jobs = zip(
+        sizes, np.random.default_rng(rng).integers(2**63, size=len(sizes)).tolist(), strict=True
+    )
+    edges = np.cumsum([model.mu, model.pi], axis=1)
+    with mapper_for(workers) as mapper:
+        parts = results(
+            mapper, partial(_run, edges / edges[:, -1:], M, log_odds, rule == "usual"), list(jobs)
+        )
+        lengths, answers = np.hstack(list(with_progress(parts, "trials", len(sizes))))
+    return StoppingTime(lengths, float(np.mean(answers != 0)), float(error))

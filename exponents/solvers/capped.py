@@ -1,0 +1,120 @@
+"""The least F with both statistics capped: U ≤ cap and U′ ≤ cap. It is a convex program.
+
+Newton's method works on the types and on a multiplier ν for each cap. For any ν ≥ 0 the Lagrangian
+F + Σ ν·(statistic − cap) is convex, so each iterate gives a lower bound. For close laws the root of
+a statistic falls like 1/(1 + ν), and the steps are shaped to be exact there.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..core.arrays import Batch, Floats, Ints, some
+from ..core.entropy import LOG_ZERO, descent_left, log_mean_exp
+from .lagrangian import Lagrangian, Point
+from .linear import bordered_step, safe_length
+from .newton import Brackets
+
+_STEPS = 300
+_BOLD_STEPS = 8  # after these, ν moves only once the types have caught up with it
+_TOLERANCE = 2e-8  # the relative width at which a bracket is closed
+
+
+def _statistics(point: Point) -> Floats:
+    return np.array([point.U, point.U_rival])
+
+
+def _towards_the_mean(
+    L: Lagrangian, weights: Floats, log_zero: Floats | float
+) -> tuple[Floats, Floats]:
+    """The x of the sources' weighted geometric mean, and the log of its sum."""
+    shared = L.support.all(0)
+    logs = L.coordinates(np.broadcast_to(L.p[-1], L.p.shape)) * shared  # log(p_last/p)
+    tilt = np.where(shared, -np.einsum("cb,ckb->kb", weights / weights.sum(0), logs), LOG_ZERO)
+    level = log_mean_exp(L.p[-1], tilt, axis=0)
+    return np.where(shared, logs + tilt - level, log_zero) * L.support, level[0]
+
+
+@dataclass
+class _Iterate(Batch):
+    L: Lagrangian
+    places: Ints  # in the whole batch
+    cap: Floats
+    point: Point
+    nu: Floats  # (2, B)
+    reach: Floats  # the most that log(1 + ν) may move in a step
+    last: Floats  # and how it last moved
+
+    def gradient(self) -> Floats:
+        raw = self.point.x + np.einsum("sb,sckb->ckb", self.nu, self.point.slopes)
+        return (raw - (self.point.q * raw).sum(1, keepdims=True)) * self.L.support
+
+    def tighten(self, found: Brackets, gradient: Floats) -> None:
+        point, U, places = self.point, _statistics(self.point), self.places
+        left = (self.L.n * descent_left(np.abs(gradient).max(1), np.ones(1))).sum(0)
+        lower = point.F + (self.nu * (U - self.cap)).sum(0) - left
+        found.lower[places] = np.fmax(found.lower[places], lower)
+        better = (U <= self.cap).all(0) & (point.F < found.upper[places])
+        found.upper[places[better]] = point.F[better]
+        found.types[..., places[better]] = point.q[..., better]
+
+    def step(self, gradient: Floats, bold: bool) -> None:
+        L, point, nu, cap, U = self.L, self.point, self.nu, self.cap, _statistics(self.point)
+        # It aims a little inside the caps, so that the last iterate is feasible.
+        inside = np.clip(0.2 * _TOLERANCE * point.F / nu.sum(0), 2e-15 * cap, 1e-3 * cap)
+        misses = np.zeros((len(L.n) + 2, len(cap)))
+        misses[-2:] = 2 * (U - np.sqrt(U * cap)) + inside
+        system = (
+            L.jacobian(point, nu[1], 1 + nu[0]),
+            gradient,
+            (point.slopes * L.support).swapaxes(0, 1),
+        )
+        solve = partial(bordered_step, *system, point.q, point.mass, misses)
+        binding = (nu > 0) | (U > cap)
+        if not bold:
+            binding &= (point.mass * gradient**2).sum((0, 1)) < 1e-3 * point.F
+        dx, _, dnu = solve(np.where(binding, 0, 1e300))
+        if some(slack := binding & (nu == 0) & (dnu < 0)):  # the other cap sees to this one
+            dx, _, dnu = solve(np.where(binding & ~slack, 0, 1e300))
+        dx, growth = dx * L.support, dnu / (1 + nu)
+        if not bold:  # a step that turns back halves the reach
+            turn = (growth * self.last).sum(0) * binding.any(0)
+            self.reach = np.minimum(self.reach * np.where(turn < 0, 0.5, 1 + (turn > 0) / 2), 0.8)
+            self.last = np.where(binding.any(0), growth, self.last)
+        # No step goes past the point at which a multiplier reaches 0.
+        room = np.where((nu > 0) & (dnu < -nu), nu / -dnu, 1)
+        length = np.minimum(safe_length(point.q, dx), room.min(0))
+        length = np.minimum(length, self.reach / np.abs(growth).max(0))
+        nu = np.where(dnu > 0, (nu + length * growth) / (1 - length * growth), nu + length * dnu)
+        self.nu = np.where((room < 1) & (room == length) | (nu < 1e-200), 0, nu)
+        self.point = L.normalised(point.x + length * dx)
+
+
+def least_capped(L: Lagrangian, cap: Floats) -> Brackets:
+    """Bracket each event. The cells' sources must be two laws at most."""
+    at_sources = _statistics(L.at(np.zeros(L.p.shape)))
+    free, meet = (at_sources <= cap * (1 + 1e-15)).all(0), L.support.all(0).any(0)
+    # At a cap of 0 all the types are equal. If they cannot be, the sources have the least scatter.
+    x, level = _towards_the_mean(L, L.n, LOG_ZERO)
+    upper = np.where(free, 0, np.where(meet, -L.n.sum(0) * level, np.inf))
+    lower = np.where(meet & (cap > 0), 0, upper)
+    found = Brackets(lower, upper, np.where(free | ~meet, L.p, np.exp(np.log(L.p) + x)))
+
+    nu = np.maximum(np.sqrt(at_sources / cap) - 1, 0)
+    pulls = np.einsum("sb,scb->cb", nu, L.pooled[:, :, 0])
+    shares = pulls / (1 + pulls)
+    x = shares[:, None] * _towards_the_mean(L, L.n * shares, -2 - np.log1p(pulls)[:, None])[0]
+    it = _Iterate(L, np.arange(len(cap)), cap, L.normalised(x), nu, np.full(len(cap), 0.8), 0 * nu)
+    gradient = it.gradient()
+    for steps in range(_STEPS):
+        going = np.flatnonzero((found.lower < found.upper * (1 - _TOLERANCE))[it.places])
+        if not len(going):
+            break
+        if len(going) < len(it.places) * (0.5 if steps else 1):
+            it, gradient = it.take(going), gradient.take(going, -1)
+        it.step(gradient, steps < _BOLD_STEPS)
+        gradient = it.gradient()
+        if steps:
+            it.tighten(found, gradient)
+    return found

@@ -1,0 +1,158 @@
+"""The exponents of the two ways past the paper's limits: rejecting, and stopping early."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import TINY, Floats, Ints, shaped
+from ..core.entropy import divergence, log_ratio
+from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
+from ..core.laws import as_rates, batch_shape
+from ..core.minimiser import Minimiser, Part
+from ..core.model import Model, flatten, whole_numbers
+from ..core.probability import Probability
+from ..core.rules import NoAnswerError
+from ..procedures.reject import false_none
+
+
+def reject_exponent(model: Model, rate: ArrayLike) -> Exponent:
+    """The exponent with which `Reject(rate)` answers "none" although there are outliers.
+
+    It falls as the rate rises. With one outlier it is 0 from `sequential_exponent(model)` on.
+
+    Parameters
+    ----------
+    model
+        With neither law known, and an exact T.
+    rate
+        The exponent that wrong names and false alarms must have, in nats. It broadcasts.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    After Zhou, Wei and Hero, arXiv:2009.03505.
+
+    Examples
+    --------
+    >>> reject_exponent(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), [0.02, 0.1, 0.3]).round(4)
+    array([0.1351, 0.0359, 0.    ])
+    """
+    result = false_none(model, rate)
+    warn_if_uncertified(result, ROUNDING)
+    return result
+
+
+def least_of(first: Exponent, second: Exponent) -> Exponent:
+    """The exponent of either of two events."""
+    wins, parts = np.ravel(first.value <= second.value), []
+    for result, points in (first, np.flatnonzero(wins)), (second, np.flatnonzero(~wins)):
+        way, axes = result.minimiser, len(result.shape)
+        arrays = (a.reshape(len(wins), *a.shape[axes:]) for a in list(vars(way).values())[1:])
+        parts += [Part(way.labels, points, *(np.moveaxis(a[points], 0, -1) for a in arrays))]
+    filler = np.zeros((first.minimiser.types.shape[-1], len(wins)))
+    minimiser = Minimiser.assemble([p for p in parts if p.labels], filler, first.shape)[...]
+    lower, upper = np.minimum([first.lower, first.upper], [second.lower, second.upper])
+    convex = np.where(wins, np.ravel(first.convex), np.ravel(second.convex))
+    return Exponent.of(first.name, lower.ravel(), upper.ravel(), convex, minimiser)
+
+
+def _settled(mu: Floats, pi: Floats, M: Ints) -> tuple[Floats, Floats]:
+    """G = V(μ once and π M − 2 times), at which every wrong U_j settles; and the mean w."""
+    w = pi + (mu - pi) / (M - 1)
+    return divergence(mu, w, -2) + (M - 2) * divergence(np.broadcast_to(pi, w.shape), w, -2), w
+
+
+def _one_outlier(model: Model, what: str, knowing: tuple[str | None, ...]) -> None:
+    if model.T > 1 or model.known not in knowing:
+        raise NoAnswerError(f"{what} is for T = 1, and known among {knowing}")
+
+
+@np.errstate(all="ignore")
+def sequential_exponent(model: Model) -> Exponent:
+    """The exponent of a sequential test, for each sample that it is expected to take.
+
+    As the error level ε falls, log(1/ε) over the mean length tends to this. It is the scatter G of
+    one μ and M − 2 times π; or D(μ‖π), if π is known. For close laws that is about twice the
+    exponent at a fixed length.
+
+    Parameters
+    ----------
+    model
+        With one outlier, and either nothing or π known. It may be a batch.
+
+    Returns
+    -------
+    Exponent
+
+    References
+    ----------
+    After Li, Nitinawarat and Veeravalli, arXiv:1411.7324.
+
+    Examples
+    --------
+    >>> sequential_exponent(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=[3, 10, np.inf])).round(4)
+    array([0.1646, 0.2977, 0.3389])
+    """
+    _one_outlier(model, "the sequential exponent", (None, "pi"))
+    mu, pi, M = flatten(model)
+    shown = (model.known == "pi") | (M > 10**12)
+    values = np.where(shown, divergence(mu, pi, -2), _settled(mu, pi, M)[0])
+    points, i = np.arange(len(M)), values.argmin(0)
+    laws, sequences = np.array([mu[i, :, points].T, pi]), np.array([i - (len(mu) == 1), 0 * i - 1])
+    part = Part(("outlying", "typical"), points, np.array([M / M, M - 1]), laws, laws, sequences)
+    minimiser = Minimiser.assemble([part], pi, model.shape)
+    return Exponent.of("Sequential exponent", values[i, points], values[i, points], True, minimiser)
+
+
+@np.errstate(all="ignore")
+def reject_second_order(model: Model, rate: ArrayLike, n: ArrayLike) -> Probability:
+    """The normal approximation to the chance of a false "none", for a rate near G.
+
+    The M − 1 wrong statistics are about normal, with mean G. They share most of their variance,
+    and the answer is "none" if the least of them is at most the rate.
+
+    Parameters
+    ----------
+    model
+        With one outlier, and nothing known.
+    rate, n
+        They broadcast with the model.
+
+    Returns
+    -------
+    Probability
+        It is off by about 1/√n, so it does not serve far out in the tail.
+
+    References
+    ----------
+    After Zhou, Wei and Hero, arXiv:2009.03505.
+
+    Examples
+    --------
+    >>> reject_second_order(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), 0.23, n=1000)
+    about 0.282 (a normal approximation)
+    """
+    from scipy.special import log_ndtr, logsumexp
+
+    _one_outlier(model, "this approximation", (None,))
+    if model.distinct:
+        raise NoAnswerError("this approximation is for one outlier law; drop distinct")
+    rates, n = as_rates(rate), whole_numbers("n", n, 1, 10**15)
+    shape = batch_shape(model=model.shape, rate=rates.shape, n=n.shape)
+    (mu,), pi, M = flatten(model, shape)
+    G, w = _settled(mu, pi, M)
+
+    def variance(p: Floats) -> Floats:
+        x = log_ratio(p, w, p - w)
+        return (p * (x - (p * x).sum(0)) ** 2).sum(0)
+
+    # Each has the variance Var_μ + (M − 2)·Var_π, of which Var_π is its own.
+    own, gap = variance(pi), np.ravel(np.sqrt(n) * (rates - G.reshape(shape)))
+    common = variance(mu) + (M - 3) * own
+    z = np.linspace(-10, 40, 1001)[:, None]  # the greatest of M − 1 standard normal variables
+    log_density = np.log(M - 1) + (M - 2) * log_ndtr(z) - z**2 / 2
+    logs = log_ndtr((gap + np.sqrt(own) * z) / np.sqrt(np.maximum(common, TINY)))
+    found = np.minimum(logsumexp(logs + log_density, 0) - logsumexp(log_density, 0), 0)
+    return Probability.approximately(shaped(found, shape), "normal")
