@@ -1,8 +1,9 @@
 """A hypothesis at a finite length, and the ways in which a test can err under it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ from .model import Model
 NO_ROWS = np.empty(0, np.int64)
 
 MOST_WAYS = 5000
+
+Gain = Callable[[Floats, Floats], Floats]
+"""A row's score, symbol by symbol, from its counts and the rest's. Symbols are on the last axis."""
+
+
+class Duel(NamedTuple):
+    """An error in which one rival outscores the one outlier, by scores that sum over symbols."""
+
+    gain: Gain
+    alone: Gain  # what that tends to as the rest grows
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,7 @@ class Way(ABC):
     """The places of rows that could change places with each other."""
     lean: float = field(default=0.0, kw_only=True)
     """How the mean of the rest moves with that of the straying rows, if that is known."""
+    duel: Duel | None = field(default=None, kw_only=True)
 
     def sources(self, hypothesis: Hypothesis) -> Floats:
         typical = np.tile(hypothesis.model.pi, (len(self.rows) - len(hypothesis.truth) + 1, 1))

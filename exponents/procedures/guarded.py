@@ -53,16 +53,19 @@ class FalseAlarm(Way):
 
     size: int
     threshold: float
+    floor: float  # what it must pass for sure
 
-    screens = True
+    @property
+    def screens(self) -> bool:
+        return self.floor > 0
 
     def stray_costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
-        return np.full(len(self.straying), self.threshold)
+        return self.threshold / np.where(self.straying < self.size, 1, 2 * hypothesis.model.M)
 
     def possible(self, test: "Guarded", hypothesis: Hypothesis, counts: Ints) -> Bools:
         if test.judge.rule.typical is not Fit.POOLED:  # only then is no score negative
             return super().possible(test, hypothesis, counts)
-        return test.judge.lead(counts, np.arange(self.size), NO_ROWS) >= test.floor(hypothesis)
+        return test.judge.lead(counts, np.arange(self.size), NO_ROWS) >= self.floor
 
     def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
         return test.credit(tables, np.arange(self.size))
@@ -113,13 +116,14 @@ class Guarded(Procedure):
     def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
         """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
         model, threshold, found = hypothesis.model, self.threshold(hypothesis), list[Way]()
+        floor = self.floor(hypothesis)
         for size in self.given.sizes:
-            rows = np.arange(model.M - 1 if model.M <= 5 else size)
+            rows = np.arange(model.M - 1 if model.M <= (5 if floor else 12) else size)
             centres = [np.tile(model.pi, (len(rows) + 1, 1))]
             lean = -len(rows) / model.M * (self.judge.rule.typical is Fit.POOLED)
             copies = log_choose(model.M, size)
             found.append(
-                FalseAlarm(rows, copies, centres, size, threshold, straying=rows, lean=lean)
+                FalseAlarm(rows, copies, centres, size, threshold, floor, straying=rows, lean=lean)
             )
         return found
 

@@ -109,6 +109,11 @@ class Procedure(ABC):
         return True
 
     @property
+    def sums_over_symbols(self) -> bool:
+        """Whether, with one outlier, its one way to name a wrong row is a `Duel`."""
+        return False
+
+    @property
     def scale_free(self) -> bool:
         """Whether its errors lie at the same types at every length."""
         return True

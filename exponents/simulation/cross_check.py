@@ -1,12 +1,14 @@
 """Check an exponent against simulations of the test itself."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Seed
+from ..core.arrays import Floats, Ints, Seed
 from ..core.model import Model, require_one_point
 from ..core.progress import with_progress
+from ..core.rules import NoSaddleError
 from ..procedures import Test
 from .error_probability import ErrorProbability, gather
 from .running import Runner, Workers, mapper_for
@@ -70,6 +72,36 @@ def _shortest(simulator: Simulator, exponent: float) -> int:
         n *= 1.5
 
 
+def _lengths(shortest: int, exponent: float) -> Ints:
+    # Deeper down a shorter span is as sharp, and the sampling is slower.
+    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * exponent)), 2, _SPAN)
+    return np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
+
+
+def _fit(n: Ints, logs: Floats, errors: Floats) -> tuple[float, float, float, float]:
+    """The exponent, its standard error, the power and the constant."""
+    weights = 1 / np.hypot(errors, 0.05)  # the 0.05 allows for the ripple of whole counts
+    design = np.column_stack([-n / n[0], np.log(n), np.ones(len(n))]) * weights[:, None]
+    solution = np.linalg.pinv(design)
+    slope, power, constant = fit = solution @ (logs * weights)
+    misfit = np.sum((design @ fit - logs * weights) ** 2) / (len(n) - 3)
+    error = np.sqrt(max(misfit, 1) * solution[0] @ solution[0])
+    return float(slope / n[0]), float(error / n[0]), float(power), float(constant)
+
+
+def _by_the_saddlepoint(simulator: Simulator, longest: int) -> int:
+    """The least length, up to `longest`, from which the fit would be within a third of 1%."""
+    exponent = simulator.exponent.value
+    shortest = min(int(_DEPTH / exponent) + 100, longest)
+    while shortest < longest:
+        n = _lengths(shortest, exponent)
+        logs = np.array([simulator.approximation(k) for k in n.tolist()])
+        if abs(_fit(n, logs, 0 * logs)[0] / exponent - 1) < TOLERANCE / 3:
+            break
+        shortest *= 2
+    return min(shortest, longest)
+
+
 def cross_check(
     model: Model,
     *,
@@ -120,9 +152,9 @@ def cross_check(
         _shortest(simulator, exponent),
         simulator.miss if of_misses else simulator.worst,
     )
-    # Deeper down a shorter span is as sharp, and the sampling is slower.
-    span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * exponent)), 2, _SPAN)
-    n = np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
+    with suppress(NoSaddleError):
+        shortest = _by_the_saddlepoint(simulator, shortest)
+    n = _lengths(shortest, exponent)
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
         found = [measure(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")]
@@ -130,13 +162,4 @@ def cross_check(
     if points.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")
 
-    # The 0.05 allows for the ripple that whole counts put on log P.
-    weights = 1 / np.hypot(points.relative_error, 0.05)
-    design = np.column_stack([-n / n[0], np.log(n), np.ones(len(n))]) * weights[:, None]
-    solution = np.linalg.pinv(design)
-    slope, power, constant = fit = solution @ (points.log_value * weights)
-    misfit = np.sum((design @ fit - points.log_value * weights) ** 2) / (len(n) - 3)
-    error = np.sqrt(max(misfit, 1) * solution[0] @ solution[0])
-    numbers = slope / n[0], error / n[0], power, constant
-    fitted, error, power, constant = map(float, numbers)
-    return CrossCheck(predicted, fitted, error, power, constant, points)
+    return CrossCheck(predicted, *_fit(n, points.log_value, points.relative_error), points)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from ..procedures import Test
 from .running import PRECISION, Runner, Workers, mapper_for
 from .simulator import Outcome, Simulator
 
-Method = Literal["auto", "exact", "plain", "importance"]
+Method = Literal["auto", "exact", "plain", "importance", "saddlepoint"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +116,8 @@ def error_probability(
     method
         "auto" sums exactly if that is quick, samples plainly if errors are common, and
         otherwise uses importance sampling, centred on the test's own cheapest errors.
+        "saddlepoint" is an approximation that takes milliseconds, for the GL tests with one
+        outlier. It refuses where it could be far off.
     trials
         By default, trials run until the relative error is 2% or a budget is spent.
     test
@@ -142,8 +144,8 @@ def error_probability(
     >>> error_probability(model, n=20, test="median").method
     'exact'
     """
-    if method not in ("auto", "exact", "plain", "importance"):
-        raise ValueError(f"method is {method!r}; give 'auto', 'exact', 'plain' or 'importance'")
+    if method not in get_args(Method):
+        raise ValueError(f"method is {method!r}; give one of {get_args(Method)}")
     if trials is not None:
         trials = int(whole_numbers("trials", trials, 1, 10**13))
     n, points = _points(model, n, test)

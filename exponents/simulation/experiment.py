@@ -8,6 +8,9 @@ from ..core.arrays import Floats, Ints
 from ..core.hypothesis import Hypothesis, Way
 from ..procedures import Procedure
 
+FEWEST = 1000
+"""From this M on, a sampler of duels does not deal out the rest."""
+
 
 class Mistake(Enum):
     WRONG_NAME = "naming any set but the true one, which with no outlier is a false alarm"

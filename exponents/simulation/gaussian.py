@@ -46,7 +46,7 @@ class Gaussian(NamedTuple):
         lengths = family.lengths[self.free.nonzero()[0]]
         return lengths * self.mean, np.sqrt(lengths * self.variances)
 
-    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> Ints:
+    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
         """The draws that have no negative count. The others are trials that saw no error."""
         mean, deviations = self._moments(family)
         moves = deviations[:, None] * rng.standard_normal((len(mean), trials))
@@ -55,7 +55,7 @@ class Gaussian(NamedTuple):
         counts = np.zeros((trials, *self.free.shape), np.int64)
         counts[:, self.free] = np.rint(moves.T + mean)
         counts[:, np.arange(len(self.last)), self.last] = family.lengths - counts.sum(2)
-        return counts[(counts >= 0).all((1, 2))]
+        return counts[(counts >= 0).all((1, 2))], None
 
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
         mean, deviations = self._moments(family)

@@ -14,6 +14,7 @@ from ..core.arrays import Floats
 from ..core.hypothesis import Way
 from ..core.probability import Probability
 from ..core.sums import Sums
+from .crowd import DOUBT
 from .experiment import Experiment
 from .mixture import MOST_DEALT, Mixture, blend
 from .proposal import Proposals
@@ -29,6 +30,8 @@ _NOTHING = -1e300
 # move only in part, and none falls to nothing. These numbers change the speed, and not the mean.
 _TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
 _LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
+_MANY_SYMBOLS = 5  # with fewer, urns are as good as a tilt, and need no compiler
+_GOOD_SPREAD = 150  # beyond it the tilt has several modes, which urns may fit better
 _FIT = 30  # errors, from which a component's few numbers a row can be fitted
 
 
@@ -48,9 +51,17 @@ class Plan:
     experiment: Experiment
     mixtures: list[Mixture]
     pilot: Pilot = Pilot()
+    tilted: bool = False  # whether it draws from the errors' own tilt, which needs no refitting
 
     @classmethod
     def fitted(cls, experiment: Experiment, ways: list[Way], rng: np.random.Generator) -> "Plan":
+        if len(ways) == 1 and np.count_nonzero(experiment.model.pi) >= _MANY_SYMBOLS:
+            family = Proposals(experiment, ways[0])
+            if tilted := family.tilted():
+                mixture = Mixture(family, tilted, [], np.array([0.98, 0.02]))
+                plan = cls(experiment, [mixture], tilted=True)._after_pilot(rng)
+                if plan.pilot.spread < _GOOD_SPREAD:
+                    return plan
         guesses = [way.log_copies - way.least_cost(experiment) for way in ways]
         shares = blend(softmax(np.maximum(guesses, -1e18) / 2), _TRUST_IN_GUESSES)
         mixtures = [Mixture.first(Proposals(experiment, way)) for way in ways]
@@ -66,6 +77,8 @@ class Plan:
 
     def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
         """The plan for the same experiment at a length nearby, which needs one pilot at most."""
+        if self.tilted or self.mixtures[0].family.crowd:
+            return Plan.fitted(experiment, experiment.ways(), rng)
         mixtures = [replace(m, family=Proposals(experiment, m.family.way)) for m in self.mixtures]
         drift = self.exponent * abs(experiment.n - self.pilot.n)  # about the most that log P moves
         if drift < 1:
@@ -96,6 +109,8 @@ class Plan:
         """A trial's cost, in counts. Drawing a row costs some 4 a symbol; then comes dealing."""
         ways, dealt = [mixture.family.way for mixture in self.mixtures], self.experiment.cells // 4
         drawn = 4 * max(len(way.rows) + 1 for way in ways) * len(self.experiment.model.pi)
+        if self.tilted or self.mixtures[0].family.crowd:
+            return drawn // 6
         return drawn + (min(dealt, 2 * MOST_DEALT) if all(w.screens for w in ways) else dealt)
 
     def _after_pilot(self, rng: np.random.Generator) -> "Plan":
@@ -107,7 +122,7 @@ class Plan:
             errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
             sums = Sums.of_logs(sizes[s], errors.log_weights)
             log_needs[s], found = (sums.log_squares + np.log(before[s])) / 2, found.plus(sums)
-            if len(errors.counts) >= _FIT:
+            if len(errors.counts) >= _FIT and not self.tilted:
                 mixtures[s] = mixtures[s].refitted(errors)
         if found.log_sum == -np.inf:
             return Plan(self.experiment, mixtures, Pilot(n))
@@ -117,9 +132,12 @@ class Plan:
         # and leaves at most 1/c of the tables to test. They are dear when M or T is large.
         log_mean = found.log_sum - np.log(found.trials)
         spread = np.exp(found.log_squares - found.log_sum - log_mean)
-        c = min(np.sqrt(spread * model.M * model.T / 32), spread / 2)
+        rows = 3 if mixtures[0].family.crowd else model.M * model.T
+        c = min(np.sqrt(spread * rows / 32), spread / 2)
         mixtures = list(map(Mixture.scaled, mixtures, after))
-        return Plan(self.experiment, mixtures, Pilot(n, log_mean, log_mean + np.log(c), spread))
+        return replace(
+            self, mixtures=mixtures, pilot=Pilot(n, log_mean, log_mean + np.log(c), spread)
+        )
 
     def sample(self, trials: int, rng: np.random.Generator) -> Sums:
         sizes = rng.multinomial(trials, self._shares)
@@ -132,6 +150,7 @@ class Plan:
     def estimate(self, runner: Runner) -> Probability:
         # A standard error that is to be believed takes more trials than a rough value does.
         least = 12_000 if runner.aim(self.pilot.log_value) < 0.1 else 4000
-        return runner.run(
-            self.sample, "importance", self._chunk, least, max(1000, BUDGET // self._work)
-        )
+        most = max(1000, BUDGET // self._work)
+        found = runner.run(self.sample, "importance", self._chunk, least // (1 + self.tilted), most)
+        doubt = DOUBT if self.mixtures[0].family.crowd else 0
+        return replace(found, relative_error=float(np.hypot(found.relative_error, doubt)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..core.arrays import Floats, Ints, blocks, take
+from ..core.arrays import Floats, Ints, take
 from .fitting import fit
 from .proposal import Component, Proposals
 
@@ -73,34 +73,36 @@ class Mixture:
         """
         family, components, log_shares = self.family, self.ladder + self.fitted, np.log(self.shares)
         experiment, way = family.experiment, family.way
-        drawn, ceilings = [], []
+        drawn, own = [], []
         sizes = rng.multinomial(trials, softmax(log_shares))
         for c in np.flatnonzero(sizes):
-            counts = components[c].draw(family, sizes[c], rng)
-            drawn.append(
-                counts[way.possible(experiment.test, experiment, counts)] if len(counts) else counts
-            )
-            ceilings.append(-components[c].log_density(family, drawn[-1]) - log_shares[c])
-        counts = np.concatenate(drawn)
+            counts, logs = components[c].draw(family, sizes[c], rng)
+            room = way.possible(experiment.test, experiment, counts) if len(counts) else slice(None)
+            drawn.append(counts[room])
+            logs = components[c].log_density(family, drawn[-1]) if logs is None else logs[room]
+            own.append(logs + log_shares[c])
+        counts, log_own = np.concatenate(drawn), np.concatenate(own)
+        origins = np.flatnonzero(sizes).repeat([len(part) for part in drawn])
 
         # A trial's own component alone gives an upper bound on its weight.
         log_truth = family.log_truth(counts) + way.log_copies
         spared = 10 * (trials // 400)  # one in 40, and none in a way that hardly counts
-        stay, log_chances = _spin(log_truth + np.concatenate(ceilings), log_slight, spared, rng)
+        stay, log_chances = _spin(log_truth - log_own, log_slight, spared, rng)
         counts, log_truth = counts[stay], log_truth[stay] - log_chances
 
-        parts = np.array([c.log_density(family, counts) for c in components]).T + log_shares
+        parts = np.tile(log_own[stay, None], len(components))
+        for c, component in enumerate(components):
+            others = origins[stay] != c
+            parts[others, c] = component.log_density(family, counts[others]) + log_shares[c]
         log_weights = log_truth - logsumexp(parts, axis=1)
         tables = trials * MOST_DEALT / experiment.cells  # big tables raise the bar
-        if way.screens and len(log_weights) > tables:
+        if way.screens and not family.crowd and len(log_weights) > tables:
             spared = int(min(spared, tables / 2))
             log_slight = max(log_slight, logsumexp(log_weights) - np.log(tables))
         stay, log_chances = _spin(log_weights, log_slight, spared, rng)
         if not len(stay):
             return Errors(log_weights[stay], counts[stay], parts[stay])
-        piles = (counts[stay[block]] for block in blocks(len(stay), experiment.cells // 64 + 1))
-        dealt = (family.tables(pile, rng) for pile in piles)
-        chances = np.concatenate([way.chance(experiment.test, experiment, t) for t in dealt])
+        chances = family.chances(counts[stay], rng)
         stay, log_chances, chances = take(chances.nonzero()[0], stay, log_chances, chances)
         return Errors(log_weights[stay] - log_chances + np.log(chances), counts[stay], parts[stay])
 

@@ -8,25 +8,34 @@ narrower than a multinomial law. The *straying* rows are drawn first, and the ot
 move with theirs, as they do in the errors.
 """
 
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import xlogy
 
-from ..core.arrays import Floats, Ints, total
+from ..core.arrays import Floats, Ints, blocks, total
 from ..core.hypothesis import Way
+from ..core.rules import NoSaddleError
 from ..core.urns import deal, log_polya, polya, urn_size
-from .experiment import Experiment
+from .crowd import Crowd
+from .experiment import FEWEST, Experiment
+from .saddlepoint import Saddle
 
 _FLOOR, _MOST_FLOOR = 0.2, 0.1
 """A symbol that a centre lacks is still expected 0.2 times, which wastes few trials; or has 0.1 of
 a ball, if the urn is so small that this would outweigh the centre."""
 
 
+Drawn = tuple[Ints, Floats | None]
+"""Counts; and their log-densities, if those come at no cost."""
+
+
 class Component(Protocol):
     """A law of the counts of a way's rows, and last of the rest."""
 
-    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> Ints: ...
+    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> Drawn: ...
 
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
         """That of one order of the samples, so without the multinomial coefficients."""
@@ -58,13 +67,13 @@ class Urns(NamedTuple):
             urns = np.where(narrow, np.ceil(urns * (size / total(urns)[..., None])), urns)
         return urns, np.where(narrow, -1.0, 1.0)
 
-    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> Ints:
+    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> Drawn:
         counts = np.zeros((trials, *self.centre.shape), np.int64)
         stages = family.straying, np.array([-1]), family.held
         for rows in stages if self.slopes.any() or self.pulls.any() else [np.concatenate(stages)]:
             urns, steps, _ = np.broadcast_arrays(*self._urns(family, counts, rows), counts[:, rows])
             counts[:, rows] = polya(urns, steps[..., 0], family.lengths[rows].astype(np.int64), rng)
-        return counts
+        return counts, None
 
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
         return total(log_polya(*self._urns(family, counts, slice(None)), counts))
@@ -82,6 +91,39 @@ class Proposals:
         )
         self.held = np.delete(np.arange(rows), self.straying)
         self._leading = np.isin(np.arange(rows + 1), self.straying) / max(len(self.straying), 1)
+
+    @cached_property
+    def crowd(self) -> Crowd | None:
+        """What stands for the rest, if its rows are too many to deal."""
+        experiment, duel = self.experiment, self.way.duel
+        if duel and experiment.model.M >= FEWEST and not experiment.test.abstains:
+            with suppress(NoSaddleError), np.errstate(all="ignore"):
+                return Crowd(experiment, duel.alone, 10**5)
+        return None
+
+    @np.errstate(all="ignore")
+    def chances(self, counts: Ints, rng: np.random.Generator) -> Floats:
+        """The chance that the test errs in this way, given the counts."""
+        experiment, way = self.experiment, self.way
+        if self.crowd and way.duel:
+            a, b, r = counts.swapaxes(0, 1).astype(float)
+            lead = total(way.duel.gain(b, r) - way.duel.gain(a, r))
+            wins = np.where(np.abs(lead) < 1e-9, 0.5, lead > 0)
+            return wins * self.crowd.share(total(way.duel.alone(a, r)))
+        piles = (counts[block] for block in blocks(len(counts), experiment.cells // 64 + 1))
+        dealt = (self._tables(pile, rng) for pile in piles)
+        return np.concatenate([way.chance(experiment.test, experiment, t) for t in dealt])
+
+    def tilted(self) -> list[Component]:
+        """For a duel, its own tilt; and one wide urn, which rules nothing out."""
+        from .bridge import Bridge  # Numba loads on first use
+
+        if self.way.duel:
+            with suppress(NoSaddleError, np.linalg.LinAlgError):
+                tilt = Saddle.of(self.experiment, self.way, self.way.duel).among_the_crowd()
+                widths, none = np.array([1.5, 4, 1.5]), np.zeros(3)
+                return [Bridge.of(tilt), Urns(self.way.centres[0], widths, none, none)]
+        return []
 
     def ladder(self) -> list[Component]:
         """First guesses: many widths about each centre and about the sources, and the plain law."""
@@ -118,7 +160,7 @@ class Proposals:
         rest = moves[..., -1:, :] / (centre[..., -1:, :] + 1 / self.lengths[-1])
         return lead, rest
 
-    def tables(self, counts: Ints, rng: np.random.Generator) -> Ints:
+    def _tables(self, counts: Ints, rng: np.random.Generator) -> Ints:
         """Whole tables, with the total of the rest dealt out to its rows."""
         M, n, rows = self.experiment.model.M, self.experiment.n, self.way.rows
         tables = np.empty((len(counts), M, counts.shape[2]), np.int64)

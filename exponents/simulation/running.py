@@ -67,6 +67,7 @@ class Runner:
     trials: int | None = None
     precision: Callable[[float], float] = lambda _: PRECISION
     log_beside: float = -np.inf
+    patience: float = 1.0  # the share of the usual budget that may be spent
 
     def aim(self, log_value: float) -> float:
         """The relative error that will do for an estimate of this size."""
@@ -77,6 +78,7 @@ class Runner:
         self, sampler: Sampler, method: str, chunk: int, least: int, most: int
     ) -> Iterator[Sums]:
         sums, wanted = Sums(), self.trials or min(least, most)
+        most = max(int(most * self.patience), wanted)
         while sums.trials < wanted:
             due = min(wanted - sums.trials, _ROUND * chunk)
             sizes = [min(chunk, due - start) for start in range(0, due, chunk)]

@@ -5,15 +5,18 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..core.arrays import Seed
-from ..core.model import Model, error_level, require_one_point
+from ..core.arrays import Seed, Shaped, shaped
+from ..core.laws import batch_shape
+from ..core.model import Model, error_level, point_of
+from ..core.probability import abridged
+from ..core.progress import with_progress
 from ..procedures import Given, Test
 from .error_probability import ErrorProbability, gather
-from .running import PRECISION, Runner, Workers, mapper_for
-from .simulator import Outcome, Simulator
-
-_RUN = 8  # the lengths in a row that must be well below the target
+from .lengths import least_length
+from .running import Runner, Workers, mapper_for
+from .simulator import Simulator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,8 +26,8 @@ class SampleSize:
     The plan is for the decision of `detect(counts, **options)`, which `call` spells out.
     """
 
-    n: int
-    target: float
+    n: Shaped
+    target: Shaped
     error: ErrorProbability
     options: dict[str, Any]
 
@@ -34,12 +37,13 @@ class SampleSize:
         return f"detect(counts{''.join(words)})"
 
     @property
-    def value(self) -> float:
+    def value(self) -> Shaped:
         """The error probability at `n`."""
         return self.error.value
 
     def __repr__(self) -> str:
-        headline = f"The error stays below {self.target:g} from n = {self.n:,}"
+        pairs = zip(np.ravel(self.target), np.ravel(self.n), strict=True)
+        headline = abridged([f"The error stays below {p:g} from n = {n:,}" for p, n in pairs])
         return f"{headline}\n{self.error}\nPlanned for: {self.call}"
 
 
@@ -58,20 +62,18 @@ def _detect_options(model: Model, test: Test) -> dict[str, Any]:
 
 
 def sample_size(
-    model: Model, error: float, *, test: Test = None, rng: Seed = None, workers: Workers = 1
+    model: Model, error: ArrayLike, *, test: Test = None, rng: Seed = None, workers: Workers = 1
 ) -> SampleSize:
     """The n from which the test's error probability stays at or below `error`.
 
-    The probability is not monotone in n. So after a crossing is found, the search walks on
-    until eight lengths in a row are below half the target, and starts again from any that is
-    above it. Where the probabilities are sampled, to 2%, n is uncertain by about 0.02/exponent.
+    Where the probabilities are sampled, to 2%, n is uncertain by about 0.02/exponent.
 
     Parameters
     ----------
     model
-        One pair of laws, and one M.
+        It may be a batch.
     error
-        The probability of error that is allowed, misses included.
+        The probability of error that is allowed, misses included. It broadcasts with the model.
     test
         As in `error_exponent`. By default, the GL test.
     rng, workers
@@ -87,41 +89,16 @@ def sample_size(
     >>> sample_size(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), error=0.01).n
     58
     """
-    require_one_point(model, "a sample size")
-    simulator, target = Simulator(model, test), np.log(error_level(error))
-    exponent = simulator.exponent.value
-    if exponent == 0:
-        raise ValueError("the test's exponent is 0, so no length makes the error small")
-    seen: dict[int, Outcome] = {}
-
-    def precision(log_value: float) -> float:
-        """Far from the target a rough estimate tells the side. The one just below is reported."""
-        sigmas = 8 if -exponent < log_value - target < 0 else 4
-        return float(np.clip(abs(log_value - target) / sigmas, PRECISION, 0.2))
-
+    errors = np.asarray(error)
+    targets = np.reshape([error_level(level) for level in errors.ravel().tolist()], errors.shape)
+    shape = batch_shape(model=model.shape, error=targets.shape)
+    simulators = [Simulator(point_of(model, index), test) for index in np.ndindex(model.shape)]
+    which = np.broadcast_to(np.arange(len(simulators)).reshape(model.shape), shape)
+    targets = np.broadcast_to(targets, shape).copy()
     with mapper_for(workers) as mapper:
-        runner = Runner(np.random.default_rng(rng), mapper, precision=precision)
-
-        def excess(n: int) -> float:
-            if n and n not in seen:
-                seen[n] = simulator.worst(n, "auto", runner)
-            return seen[n].error.log_value - target if n else -target
-
-        def crossing(low: int, high: int) -> int:
-            while high - low > 1:
-                share = np.clip(excess(low) / (excess(low) - excess(high)), 0.1, 0.9)
-                middle = int(np.clip(round(low + share * (high - low)), low + 1, high - 1))
-                low, high = (middle, high) if excess(middle) > 0 else (low, middle)
-            return high
-
-        low, high = 0, int(-target / exponent) + 1
-        while excess(high) > 0:
-            low, high = high, high + int(max(excess(high) / exponent, high / 4)) + 1
-        n = last = crossing(low, high)
-        stride, run = max(1, round(0.1 / exponent)), 0
-        while run < _RUN:
-            previous, last = last, last + stride
-            if excess(previous) > 0 >= excess(last):
-                n = crossing(previous, last)
-            run = (run + 1) * (excess(last) < np.log(0.5))
-    return SampleSize(n, float(error), gather(np.array(n), [seen[n]]), _detect_options(model, test))
+        runner = Runner(np.random.default_rng(rng), mapper)
+        points = with_progress(list(zip(which.flat, targets.flat, strict=True)), "sample sizes")
+        found = [least_length(simulators[i], np.log(target), runner) for i, target in points]
+    n = np.array([length for length, _ in found], np.int64).reshape(shape)
+    there = gather(n, [outcome for _, outcome in found])
+    return SampleSize(shaped(n, shape), shaped(targets, shape), there, _detect_options(model, test))

@@ -14,12 +14,13 @@ from ..core.exponent import Exponent, UncertifiedWarning
 from ..core.hypothesis import MOST_WAYS, NO_ROWS, Hypothesis
 from ..core.model import Model
 from ..core.probability import Probability, either
+from ..core.rules import NoSaddleError
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test
 from ..theorems import error_exponent, gl_exponent
 from . import plain
 from .exact import exact, log_tables
-from .experiment import Experiment, Mistake
+from .experiment import FEWEST, Experiment, Mistake
 from .running import Runner
 
 if TYPE_CHECKING:
@@ -44,11 +45,8 @@ class Simulator:
     """A model of one point, and the test to run on it. The model's samples are i.i.d."""
 
     def __init__(self, model: Model, test: Test = None) -> None:
-        if model.M * len(model.pi) > MOST_CELLS:
-            raise ValueError(
-                f"a simulation draws M·K counts a trial, and takes at most {MOST_CELLS:,}; "
-                "beyond that, use the exponent"
-            )
+        if model.M == np.inf:
+            raise ValueError("M is infinite, and a simulation needs a number of sequences")
         self.model, self.chosen = model, test
         self.test = procedure_for(test, Given.of(model), model.false_alarm, dispersion=1)
         self._plans: dict[Hashable, Plan] = {}
@@ -72,6 +70,10 @@ class Simulator:
         return [np.sort(np.argsort(priority)[: model.T])]
 
     def experiment(self, n: int, truth: Ints = NO_ROWS) -> Experiment:
+        if self.model.M > MOST_CELLS:
+            raise ValueError(
+                f"a simulation takes at most {MOST_CELLS:,} sequences; use the exponent"
+            )
         if n * self.model.M > MOST_SAMPLES:
             raise ValueError(
                 f"n is {n:,}; beyond n·M = {MOST_SAMPLES:.0e} double precision cannot tell the "
@@ -99,9 +101,42 @@ class Simulator:
         self._plans[experiment.kind] = plan
         return plan
 
+    def _has_duels(self, experiment: Experiment) -> bool:
+        test = experiment.test
+        return self.model.T == 1 and not test.abstains and test.sums_over_symbols
+
+    def saddlepoint(self, experiment: Experiment) -> Probability:
+        """It raises `NoSaddleError` wherever it could be far off."""
+        from .saddlepoint import Saddle  # SciPy loads on first use
+
+        ways = experiment.ways() if self._has_duels(experiment) else []
+        if not (ways and (duel := ways[0].duel)):
+            raise NoSaddleError(
+                "the saddlepoint is for GL tests that always name one outlier; use method='auto'"
+            )
+        if not self.exponent.convex:
+            raise NoSaddleError(
+                "in the non-convex regime the errors have several modes, and the saddlepoint "
+                "would be far off; use method='auto'"
+            )
+        log_value = Saddle.of(experiment, ways[0], duel).log_probability()
+        return Probability.approximately(float(log_value), "saddlepoint")
+
+    def approximation(self, n: int) -> float:
+        """The saddlepoint's log-probability."""
+        return self.saddlepoint(self.experiment(n, self.truths[0])).log_value
+
     def _sample(self, experiment: Experiment, method: str, runner: Runner) -> Probability:
         trials, near = plain.pilot_trials(experiment), self._plan_near(experiment)
-        if method == "auto" and not (near and near.pilot.log_value < -np.log(trials)):
+        # Among very many rivals a duel is cheap to sample, and a whole table is dear.
+        crowded = method != "plain" and self.model.M >= FEWEST and self._has_duels(experiment)
+        if experiment.cells > MOST_CELLS and not crowded:
+            raise ValueError(
+                f"a trial of this test draws M·K counts, and takes at most {MOST_CELLS:,}; "
+                "beyond that, use the exponent"
+            )
+        rare = crowded or (near and near.pilot.log_value < -np.log(trials))
+        if method == "auto" and not rare:
             pilot = plain.sample(experiment, trials, runner.rng)
             method = "plain" if pilot.log_sum >= np.log(_COMMON) else method
         if method != "plain":
@@ -117,6 +152,8 @@ class Simulator:
         return plain.plain(experiment, runner)
 
     def estimate(self, experiment: Experiment, method: str, runner: Runner) -> Probability:
+        if method == "saddlepoint":
+            return self.saddlepoint(experiment)
         literal = not experiment.test.doubt(-1)
         quick = literal and log_tables(experiment) < np.log(_QUICK_SUM / experiment.work)
         if method == "exact" or (method == "auto" and quick):
@@ -155,6 +192,4 @@ class Simulator:
 
     def false_alarm(self, n: int, method: str, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
-        if self.model.false_alarm == "vanishing":  # they are minute, and slow to pin down
-            runner = replace(runner, trials=runner.trials or 200_000)
-        return self.estimate(self.experiment(n), method, runner)
+        return self.estimate(self.experiment(n), method, replace(runner, patience=0.2))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints
 from ...core.entropy import midpoint
 from ...core.events import Cell, Events, Role, regrouping, swap
-from ...core.hypothesis import MOST_WAYS, Hypothesis, Way
+from ...core.hypothesis import MOST_WAYS, Duel, Hypothesis, Way
 from ...core.method_of_types import log_choose
 from ...core.rules import KNOWING, Fit, Rule
 from ...solvers.cheapest import CheapestErrors
@@ -81,6 +82,28 @@ def _centres(hypothesis: Hypothesis, rule: Rule, missed: list[int], named: int) 
     return centres or [sources]
 
 
+def _scatter(share: float, x: Floats, r: Floats) -> Floats:
+    """The terms of V(a row, the rest), where the row has this `share` of their samples."""
+    whole = np.maximum(x + r, 1e-200)
+    moved = np.maximum((share * whole - x) / ((1 - share) * whole), -1 + 1e-16)
+    return x * np.log(x / (share * whole) + 1e-300) + r * np.log1p(moved)
+
+
+def _against(inside: Floats | None, outside: Floats | None, x: Floats, r: Floats) -> Floats:
+    """The terms of a row's log-likelihood ratio. A side that is None fits the row's own counts."""
+    inside, outside = (x if side is None else side for side in (inside, outside))
+    return x * (np.log(inside + 1e-300) - np.log(outside + 1e-300)) + 0 * r
+
+
+def _duel(hypothesis: Hypothesis, rule: Rule) -> Duel:
+    n, model = hypothesis.n, hypothesis.model
+    inside = n * hypothesis.outlier_laws[0] if rule.outliers is Fit.KNOWN else None
+    alone = partial(_against, inside, None if rule.typical is Fit.FREE else n * model.pi)
+    return Duel(
+        partial(_scatter, 1 / (model.M - 1)) if rule.typical is Fit.POOLED else alone, alone
+    )
+
+
 def _kinds(hypothesis: Hypothesis, sizes: range) -> Iterator[tuple[list[int], int, float]]:
     """The places of the missed outliers, the number named, and the log of the number of copies."""
     model, size = hypothesis.model, len(hypothesis.truth)
@@ -107,7 +130,10 @@ def rivals(hypothesis: Hypothesis, rule: Rule, sizes: range, lead: SetLead) -> l
         straying = np.arange(1) if rule == KNOWING["mu"] else np.arange(len(truth), len(rows))
         lean = -named / len(typical) * (rule.typical is Fit.POOLED)
         centres = _centres(hypothesis, rule, missed, named)
-        found.append(Rival(rows, log_copies, centres, rival, lead, straying=straying, lean=lean))
+        duel = _duel(hypothesis, rule) if model.T == 1 else None
+        found.append(
+            Rival(rows, log_copies, centres, rival, lead, straying=straying, lean=lean, duel=duel)
+        )
     return found
 
 

@@ -47,6 +47,10 @@ class GL(Procedure):
         return self.given.mu is None or self.given.mu.ndim == 1
 
     @property
+    def sums_over_symbols(self) -> bool:
+        return self.treats_rows_alike
+
+    @property
     def effort(self) -> int:
         return 10 if self.given.T > 1 else 1
 

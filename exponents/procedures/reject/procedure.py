@@ -138,6 +138,6 @@ class Reject(Guarded):
             U, U_rival = (_scatter(types, outside * (cells != c)) for c in (MISSED, NAMED))
             return U - np.maximum(U_rival, self.rate)
 
-        search = Search(lead, False, MOVED + T, hypothesis.n)
+        search = Search(lead, True, MOVED + T, hypothesis.n, ties_err=False)
         places = range(T if hypothesis.model.distinct else 1)
         return [way for place in places for way in overtakings(hypothesis, place, search)]

@@ -27,6 +27,7 @@ class Search(NamedTuple):
     split: bool  # whether it can pay to move only a part of the rest
     rows: int  # that one score is computed from
     n: float  # errors within `SLACK` of the cheapest are kept too
+    ties_err: bool = True
 
 
 SLACK = 12
@@ -110,6 +111,8 @@ def local_minima(sizes: Floats, sources: Floats, search: Search) -> Errors:
     """Errors of P points, from the sizes (C, P) and sources (C, K, P) that `cells` gives."""
     most = max(int(_EFFORT / (30 * search.rows * sources.shape[1])), 10)
     found = [_ties(sizes, sources)]
+    if not search.ties_err:
+        found[0].cost.fill(np.inf)
     ceiling, rays = found[0].cost.copy(), starts(sizes, sources, search.split, most)
     for turn in range(_MOST_HOPS):
         if not len(rays):

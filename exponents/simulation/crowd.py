@@ -1,0 +1,83 @@
+"""The other rivals, taken as independent of each other.
+
+Given the table's total, a test with one outlier scores each row alone. If a typical row beats the
+outlier's score with chance p, then some rival does with chance 1 − (1 − p)^(M − 1). The dependence
+that this leaves out changes p by a factor 1 + O(score/M).
+"""
+
+from contextlib import suppress
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import ndtr
+
+from ..core.arrays import Floats
+from ..core.hypothesis import Gain, Hypothesis
+from ..core.method_of_types import every_type, log_types
+from ..core.rules import NoSaddleError
+from .tilting import Tilt
+
+DOUBT = 0.005
+"""The relative error that this adds."""
+
+_RIVAL = np.eye(5)[[1, 4]]
+
+
+def _listed(gain: Gain, pi: Floats, n: int) -> tuple[Floats, Floats]:
+    """Every score in rising order, and the chance of each or more."""
+    counts, logs = every_type(pi, n)
+    scores = gain(counts.astype(float), np.zeros(1)).sum(1)
+    order = scores.argsort()
+    return scores[order], np.append(np.exp(logs[order])[::-1].cumsum()[::-1], 0)
+
+
+def _normal_scores(gain: Gain, pi: Floats, n: int, deepest: float) -> tuple[Floats, Floats]:
+    """Some scores, and the normal score of the tail at each."""
+    sources = n * np.outer([0, 1, 0], pi)
+    tilt = Tilt.about(gain, sources, np.zeros(5), sources, 1.5 * np.sqrt(sources))
+    found, points = tilt.moments(), list[tuple[float, float]]()
+    with suppress(NoSaddleError):  # the scores end somewhere
+        while not points or (points[-1][1] < deepest and len(points) < 20):
+            (vb, c), (_, vs) = _RIVAL @ found.covariances.sum(0) @ _RIVAL.T
+            goal = found.means[:, 4].sum() + np.sqrt(vs - c * c / vb) * (1 if points else 0.5)
+            tilt, found = tilt.solved(_RIVAL, goal)
+            points.append((goal, tilt.normal_score(found, _RIVAL, goal)))
+    if len(points) < 2:
+        raise NoSaddleError("a rival's scores are too few to have a smooth tail")
+    return np.array(points)[:, 0], np.array(points)[:, 1]
+
+
+class Crowd:
+    """A rival's tail is exact if it has at most `most_types` types, and else a saddlepoint's."""
+
+    def __init__(self, hypothesis: Hypothesis, gain: Gain, most_types: int) -> None:
+        pi, n, self.rivals = hypothesis.model.pi, hypothesis.n, hypothesis.model.M - 1
+        self.listed = log_types(pi, n) < np.log(most_types)
+        deepest = np.sqrt(2 * np.log(100 * self.rivals))
+        self.scores, self.tails = (
+            _listed(gain, pi, n) if self.listed else _normal_scores(gain, pi, n, deepest)
+        )
+
+    def _tails(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The chances that one rival scores more, and that it scores no less."""
+        if self.listed:
+            slack = 1e-9 * (1 + np.abs(scores))
+            more, no_less = self.tails[self.scores.searchsorted([scores + slack, scores - slack])]
+            return more, no_less
+        inside, slopes = (
+            scores.clip(*self.scores[[0, -1]]),
+            np.diff(self.tails) / np.diff(self.scores),
+        )
+        z = PchipInterpolator(self.scores, self.tails)(inside)
+        p = ndtr(-z - (scores - inside) * np.where(scores < inside, slopes[0], slopes[-1]))
+        return p, p
+
+    @np.errstate(all="ignore")
+    def share(self, scores: Floats) -> Floats:
+        """For each score of the outlier, the chance of an error over the duels' summed chances."""
+        (more, no_less), M = self._tails(scores), self.rivals + 1
+        a, b = np.log1p(-np.minimum([more, no_less], 1 - 1e-16))
+        # The outlier wins with the mean of (1 − p)^(M − 1) over p from `more` to `no_less`.
+        tied = np.where(a - b > 1e-14, np.expm1(M * (b - a)) / (M * np.expm1(b - a)), 1)
+        duels = self.rivals * (more + no_less) / 2
+        return np.where(duels > 1e-6, (1 - np.exp(self.rivals * a) * tied) / duels, 1)

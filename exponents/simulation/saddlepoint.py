@@ -1,0 +1,113 @@
+"""The error probability without sampling, for a test whose errors are duels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import log_ndtr, softmax
+
+from ..core.arrays import Floats
+from ..core.hypothesis import Duel, Hypothesis, Way
+from ..core.rules import NoSaddleError
+from .crowd import Crowd
+from .tilting import Moments, Tilt
+
+_DUEL = np.array([*np.eye(5)[:3], [0, 0, 0, 1, 1]])  # the totals, and the rival's lead
+_APART = np.diag([1.0, 1, 1, -1, 1])
+
+
+def _start(hypothesis: Hypothesis, way: Way, duel: Duel) -> Tilt:
+    """The tilt whose mode is the way's centre, if a little less steep."""
+    lengths = hypothesis.n * way.sizes(hypothesis)[:, None]
+    sources, centre = lengths * way.sources(hypothesis), lengths * way.centres[0]
+    if (costs := way.costs(hypothesis, way.centres[0])).sum() in (0, np.inf):
+        raise NoSaddleError("the laws are equal, or the test cannot err")
+
+    def lead(a: Floats, b: Floats, r: Floats) -> Floats:
+        return duel.gain(b, r) - duel.gain(a, r)
+
+    steps = 1e-5 * centre + 1e-200
+    moves = np.eye(3)[..., None] * steps
+    slopes = np.array([lead(*centre + move) - lead(*np.abs(centre - move)) for move in moves]) / (
+        2 * steps
+    )
+    logs = np.where(centre > 0, np.log(centre / sources), 0)
+    x, y = (a - (centre * a).sum(1, keepdims=True) / lengths for a in (slopes, logs))
+    K = np.count_nonzero(sources.any(0))
+    theta = (centre * x * y).sum() / (centre * x * x).sum()
+    theta = min(theta, 1 - K / (2 * costs[way.straying].sum() + 1.3 * K)) if theta > 0.55 else theta
+    tilts = (centre * (logs - theta * slopes)).sum(1) / lengths[:, 0]
+    widths = np.full((3, 1), 1.5)
+    widths[way.straying] = 1 / (1 - theta)
+    return Tilt.about(
+        duel.gain, sources, np.r_[tilts, theta, theta], centre, np.sqrt(centre * widths)
+    )
+
+
+@dataclass(frozen=True)
+class Saddle:
+    """The tilt at which the rival's mean lead is 0."""
+
+    hypothesis: Hypothesis
+    duel: Duel
+    straying: int  # the row that can go any way
+    tilt: Tilt
+    moments: Moments
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, hypothesis: Hypothesis, way: Way, duel: Duel) -> "Saddle":
+        try:
+            return cls(
+                hypothesis, duel, way.straying.item(), *_start(hypothesis, way, duel).solved(_DUEL)
+            )
+        except np.linalg.LinAlgError:
+            raise NoSaddleError("the counts are too few to be tilted") from None
+
+    @cached_property
+    def _crowded(self) -> tuple[float, float]:
+        """The chance of an error over the duels' summed chances; and the usual score in an error.
+
+        In a lost duel the root of the outlier's score is about normal, unless that is linear.
+        """
+        V, score = self.moments.covariances.sum(0), -self.moments.means[:, 3].sum()
+        variance = V[3, 3] - V[3] @ _DUEL.T @ np.linalg.solve(_DUEL @ V @ _DUEL.T, _DUEL @ V[3])
+        z = np.linspace(-7, 12, 96)
+        bend = variance / (4 * score) * (variance < 2 * score * abs(score))
+        scores = score + np.sqrt(variance) * z + bend * z * z
+        shares = Crowd(self.hypothesis, self.duel.alone, 3000).share(scores) * softmax(-z * z / 2)
+        return shares.sum(), shares @ scores / shares.sum()
+
+    @property
+    def _skew(self) -> float:
+        """The exact chance over the saddlepoint's, in a model that has this tilt's variances.
+
+        The straying row is v times wider than its source, so its score is v/2 times a noncentral χ²
+        variable. With few symbols that is far from normal, and one of its K degrees of freedom is
+        the total, which is in fact held still.
+        """
+        V, row = self.moments.covariances.sum(0), self.straying
+        K, v = np.count_nonzero(self.tilt.sources[row]), V[row, row] / self.hypothesis.n
+        held = V - V[:, :3] @ np.linalg.solve(V[:3, :3], V[:3])
+        whole, own = _DUEL[3] @ held @ _DUEL[3], held[3 + row, 3 + row]
+        own = min(own, 0.999 * whole)
+        v = min(v, np.sqrt(2 * own / K))
+        t = np.linspace(0, 6 / np.sqrt(whole - own), 3000)
+        t = t * (t / t[-1])  # closer together where the characteristic function is large
+        logs = -(K - 1) / 2 * np.log(1 - 1j * v * t) - 0.5j * K * v * t
+        logs -= t * t / 2 * ((own - K * v * v / 2) / (1 - 1j * v * t) + whole - own)
+        tails = np.exp([logs, -t * t / 2 * whole]) / (abs(self.tilt.slopes[4]) + 1j * t)
+        exact, normal = np.trapezoid(tails.real, t)
+        return exact / normal
+
+    @np.errstate(all="ignore")
+    def log_probability(self) -> float:
+        duel = log_ndtr(-self.tilt.normal_score(self.moments, _DUEL))
+        return min(duel + np.log((self.hypothesis.model.M - 1) * self._crowded[0] * self._skew), 0)
+
+    @np.errstate(all="ignore")
+    def among_the_crowd(self) -> Tilt:
+        """The tilt to sample from. Among many rivals, the outlier loses at a higher score."""
+        if self.hypothesis.model.M < 30 or self._crowded[0] > 0.5:
+            return self.tilt
+        return self.tilt.solved(_APART, self._crowded[1])[0]

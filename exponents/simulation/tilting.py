@@ -1,0 +1,169 @@
+"""The counts of the outlier a, a rival b and the pooled rest r, tilted symbol by symbol.
+
+Multinomial counts are independent Poisson counts, given their totals. So the five sums
+
+    Σ a,   Σ b,   Σ r,   −Σ gain(a, r),   Σ gain(b, r)
+
+are over K independent terms, and so is their cumulant function. Given r, the sums over a and b
+factorise. Where the counts are large a grid stands for them, so the cost is O(K) for any n and M.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from ..core.arrays import Floats
+from ..core.hypothesis import Gain
+from ..core.rules import NoSaddleError
+
+_NODES, _REACH = 28, 6.5  # of a grid; and its half-width, in standard deviations
+
+
+class Moments(NamedTuple):
+    log_mgf: float
+    means: Floats  # (K, 5)
+    covariances: Floats  # (K, 5, 5)
+    laws: tuple[Floats, Floats, Floats]  # of a and b given r, (K, R, nodes), and of r, (K, R)
+
+
+def _grid(mean: Floats, deviation: Floats, total: float) -> tuple[Floats, Floats]:
+    """Nodes (K, nodes), and their weights. Near 0 they are the whole numbers themselves."""
+    root, spread = np.sqrt(mean), _REACH * deviation / (2 * np.sqrt(mean + 1))
+    low = np.floor(np.maximum(root - spread, 0) ** 2)[:, None]
+    high = np.minimum((root + spread) ** 2 + 3 * (mean > 0), total)[:, None]
+    count = int(min(np.ceil((high - low).max()) + 1, _NODES))
+    i, spare = np.arange(count), np.maximum(high - low - (count - 1), 0)
+    power, t = np.where(low > 0, 1, 3), i / max(count - 1, 1)
+    nodes = low + i + spare * t**power
+    weights = 1 + spare * power * t ** (power - 1) / max(count - 1, 1)
+    weights[:, -1] = (weights[:, -1] + 1) / 2
+    return nodes, weights * (nodes <= total + 1e-6)
+
+
+@dataclass(frozen=True)
+class Tilt:
+    """The law ∝ Poisson(`sources`)·exp(`slopes`·the five sums), on some `nodes`."""
+
+    gain: Gain
+    sources: Floats  # (3, K): the mean counts
+    slopes: Floats
+    nodes: list[Floats]
+    logs: list[Floats]  # each node's Poisson log-probability, with its weight
+    gains: list[Floats]  # (K, R, nodes): that of a, negated, and that of b
+
+    @classmethod
+    def on(
+        cls, gain: Gain, sources: Floats, slopes: Floats, grids: list[tuple[Floats, Floats]]
+    ) -> "Tilt":
+        nodes = [x for x, _ in grids]
+        logs = [
+            xlogy(x, p[:, None]) - p[:, None] - gammaln(x + 1) + np.log(weights)
+            for (x, weights), p in zip(grids, sources, strict=True)
+        ]
+        r = nodes[2].T[:, None]
+        gains = [
+            np.moveaxis(sign * gain(x.T, r), 2, 0).copy()
+            for sign, x in ((-1, nodes[0]), (1, nodes[1]))
+        ]
+        return cls(gain, sources, slopes, nodes, logs, gains)
+
+    @classmethod
+    def about(
+        cls, gain: Gain, sources: Floats, slopes: Floats, means: Floats, deviations: Floats
+    ) -> "Tilt":
+        return cls.on(
+            gain, sources, slopes, [*map(_grid, means, deviations, sources.sum(1).round())]
+        )
+
+    def moments(self) -> Moments:
+        r, (K, R) = self.nodes[2], self.nodes[2].shape
+        log_r = self.logs[2] + self.slopes[2] * r
+        given, within, laws = np.empty((K, R, 5)), np.zeros((K, R, 5, 5)), []
+        for row in 0, 1:
+            x, g = self.nodes[row] - self.nodes[row][:, :1], self.gains[row]
+            law = (self.logs[row] + self.slopes[row] * self.nodes[row])[:, None] + self.slopes[
+                3 + row
+            ] * g
+            law = np.exp(law - (top := law.max(2, keepdims=True)), out=law)
+            law /= (mass := law.sum(2, keepdims=True))
+            log_r += (top + np.log(mass))[..., 0]
+            powers, weighted = np.stack([x, x * x], 2), law * g
+            (x1, x2), xg = np.moveaxis(law @ powers, 2, 0), (weighted @ x[..., None])[..., 0]
+            g1, g2 = np.einsum("yrk->yr", weighted), np.einsum("yrk,yrk->yr", weighted, g)
+            given[..., row], given[..., 3 + row] = x1 + self.nodes[row][:, :1], g1
+            within[..., row, row], within[..., 3 + row, 3 + row] = x2 - x1 * x1, g2 - g1 * g1
+            within[..., row, 3 + row] = within[..., 3 + row, row] = xg - x1 * g1
+            laws.append(law)
+        given[..., 2], top = r, log_r.max(1, keepdims=True)
+        law = np.exp(log_r - top)
+        law /= (mass := law.sum(1, keepdims=True))
+        means = np.einsum("yr,yri->yi", law, given)
+        given -= means[:, None]
+        covariances = (given * law[..., None]).mT @ given + np.einsum("yr,yrij->yij", law, within)
+        return Moments(
+            float((top + np.log(mass)).sum()), means, covariances, (laws[0], laws[1], law)
+        )
+
+    def _fits(self, found: Moments, deviations: Floats) -> bool:
+        """Whether the grids hold the law, and resolve it."""
+        a, b, r = found.laws
+        marginals = np.einsum("yr,yrk->yk", r, a), np.einsum("yr,yrk->yk", r, b), r
+        parts = zip(marginals, self.nodes, deviations, self.sources.sum(1), strict=True)
+        for law, x, deviation, total in parts:
+            spilt = law[:, 0] * (x[:, 0] > 0) + law[:, -1] * (x[:, -1] < total - 1)
+            coarse = (
+                x.shape[1] > 1 and ((law * np.gradient(x, axis=1)).sum(1) > 1.01 + deviation).any()
+            )
+            if spilt.sum() > 2e-3 or coarse:
+                return False
+        return True
+
+    def solved(self, basis: Floats, goal: float = 0.0) -> tuple["Tilt", Moments]:
+        """Move the slopes along the rows of `basis`, until the counts have their totals, and any
+        other row's sum has the mean `goal`. That is a convex problem, for Newton's method."""
+        aims = basis[:, :3] @ self.sources.sum(1) + goal * basis[:, 3:].any(1)
+        tilt, found = self, self.moments()
+        for _ in range(80):
+            gradient, hessian = (
+                basis @ found.means.sum(0) - aims,
+                basis @ found.covariances.sum(0) @ basis.T,
+            )
+            step = -np.linalg.solve(hessian + 1e-12 * np.diag(hessian.diagonal() + 1e-9), gradient)
+            if not (decrement := -gradient @ step) >= 0:
+                break
+            if decrement > 1e-3:
+                for length in min(1, 4 / np.sqrt(decrement)) * 0.4 ** np.arange(20):
+                    moved = replace(tilt, slopes=tilt.slopes + length * step @ basis)
+                    after = moved.moments()
+                    if (
+                        after.log_mgf - length * step @ aims
+                        < found.log_mgf - 0.1 * length * decrement
+                    ):
+                        break
+                tilt, found = moved, after
+            deviations = np.sqrt(np.maximum(np.einsum("yii->iy", found.covariances)[:3], 0))
+            if tilt._fits(found, deviations):
+                if decrement <= 1e-3:
+                    return tilt, found
+                continue
+            # A law at its grid's end, or between its nodes, looks narrower than it is.
+            means, spans = found.means.T[:3], np.array([np.ptp(x, 1) for x in tilt.nodes])
+            deviations = np.maximum(1.25 * deviations, spans / (5 * _REACH))
+            tilt = Tilt.about(self.gain, self.sources, tilt.slopes, means, deviations)
+            found = tilt.moments()
+        raise NoSaddleError("no tilt of the counts reaches these errors")
+
+    def normal_score(self, found: Moments, basis: Floats, goal: float = 0.0) -> float:
+        """The z with Φ(−z) ≈ P(the sum of the last row of `basis` ≥ `goal`, given the totals).
+
+        It is Skovgaard's double saddlepoint, in Barndorff-Nielsen's form.
+        """
+        totals, theta = self.sources.sum(1), self.slopes[4]
+        w = np.sign(theta) * np.sqrt(
+            2 * max(self.slopes[:3] @ totals + theta * goal - found.log_mgf, 0)
+        )
+        spread = np.linalg.slogdet(basis @ found.covariances.sum(0) @ basis.T)[1]
+        log_u = np.log(abs(theta)) + (spread - np.log(basis[:-1, :3] @ totals).sum()) / 2
+        return float(w + (log_u - np.log(abs(w))) / w if abs(w) > 0.3 else w)

@@ -1,0 +1,90 @@
+"""The saddlepoint, and the sampler and the sample size that are built on it."""
+
+import numpy as np
+import pytest
+from helpers import close
+from scipy.stats import binom
+
+import exponents as ex
+from exponents.simulation import proposal
+
+TWO = [0.3, 0.7], [0.7, 0.3]
+
+
+def convex_model(K, M, **setting):
+    rng = np.random.default_rng([K, M])
+    while True:
+        model = ex.Model(*rng.dirichlet(np.full(K, 2), 2), M, **setting)
+        if (exponent := ex.gl_exponent(model)).convex:
+            return model, exponent.value
+
+
+@pytest.mark.parametrize(
+    ("K", "M", "known"),
+    [(2, 3, None), (2, 12, None), (3, 1000, None), (10, 12, None), (100, 4, None), (26, 1000, None)]
+    + [(K, 5, known) for K in (2, 8) for known in ("pi", "mu", "both")],
+)
+def test_the_saddlepoint_against_sampling(K, M, known):
+    model, exponent = convex_model(K, M, known=known)
+    n = int((18 + np.log(M) + 2 * np.sqrt(K)) / exponent)
+    sampled = ex.error_probability(model, n, method="importance", trials=20_000, rng=0)
+    found = ex.error_probability(model, [n, 100 * n], method="saddlepoint")
+    assert found.value[0] == close(sampled.value, 0.15 if M <= 12 else 0.33)
+    assert -found.log_value[1] / (100 * n) == close(exponent, 0.1)
+    assert "approximation" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("model", "test", "message"),
+    [
+        (ex.Model([0.1, 0.9], [0.9, 0.1], 20), None, "several modes"),
+        (ex.Model(*TWO, 5, 2), None, "one outlier"),
+        (ex.Model(*TWO, 5), "mean", "for GL tests"),
+        (ex.Model(TWO[0], TWO[0], 5), None, "equal"),
+    ],
+)
+def test_it_refuses_where_it_could_be_far_off(model, test, message):
+    with pytest.raises(ex.NoAnswerError, match=message):
+        ex.error_probability(model, 100, method="saddlepoint", test=test)
+
+
+@pytest.mark.parametrize(("K", "M", "depth"), [(60, 4, 7), (6, 1000, 11)])
+def test_the_tilted_sampler_against_plain_trials(K, M, depth):
+    model, exponent = convex_model(K, M)
+    n = int(depth / exponent)
+    plain = ex.error_probability(model, n, method="plain", trials=10**8 // (K * M), rng=0)
+    found = ex.error_probability(model, n, method="importance", rng=0)
+    assert found.relative_error < 0.021
+    assert abs(found.log_value - plain.log_value) < 3 * np.hypot(
+        found.relative_error, plain.relative_error
+    )
+
+
+@pytest.mark.parametrize("n", [20, 90, 300])
+def test_a_million_sequences_against_an_exact_sum(n):
+    M, k = 10**6, np.arange(n)
+    # With both laws known the test names the fewest zeros, and the rows are independent.
+    fewer, as_few = binom.cdf([k - 1, k], n, 0.7).clip(0, 0.5)
+    wins = np.diff(-np.expm1(M * np.log1p([-fewer, -as_few])), axis=0)[0] / M / binom.pmf(k, n, 0.7)
+    exact = binom.pmf(k, n, 0.3) @ np.where(as_few > 1e-12, 1 - wins, M * (fewer + as_few) / 2)
+    found = ex.error_probability(ex.Model(*TWO, M, known="both"), n, rng=0)
+    assert abs(found.value / exact - 1) < 3 * found.relative_error < 0.065
+
+
+def test_the_crowd_stands_for_the_rows_that_it_replaces(monkeypatch):
+    model = ex.Model(*TWO, 1000)
+    quick = ex.error_probability(model, 70, rng=0)
+    monkeypatch.setattr(proposal, "FEWEST", np.inf)
+    dealt = ex.error_probability(model, 70, rng=0, trials=20_000)
+    assert abs(quick.log_value - dealt.log_value) < 3 * np.hypot(
+        quick.relative_error, dealt.relative_error
+    )
+
+
+def test_sample_sizes_of_a_batch_on_many_symbols():
+    law = np.arange(1, 11) / 55
+    model = ex.Model(law, law[::-1], [[4], [8]])
+    found = ex.sample_size(model, [1e-3, 1e-8], rng=0)
+    assert (found.value <= [1e-3, 1e-8]).all()
+    shorter = ex.error_probability(model, found.n - 2, trials=10_000, rng=1)
+    assert (shorter.value > [1e-3, 1e-8]).all()
