@@ -31,6 +31,9 @@ if __name__ == "__main__":
         capa(x[:3000])
         ours = seconds(lambda x=x, d=d: at.scan(x, standard(d)))
         ratio(f"{n:,} samples, d = {d}", ours, seconds(lambda x=x: capa(x), warm=False))
+    x = rng.standard_normal(10**6)
+    theirs = seconds(lambda: capa(x[:, None]), warm=False)
+    ratio("1,000,000 samples, with the law chosen", seconds(lambda: at.scan(x)), theirs)
 
     heading("Scan", "10⁵ samples", "10⁶ samples", "10⁷ samples")
     jobs = {

@@ -1,4 +1,4 @@
-"""Whether the error bars and the scan's level can be believed. It takes about twenty minutes."""
+"""Whether the error bars can be believed. It takes about twenty minutes."""
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -8,7 +8,6 @@ from scipy.stats import binom
 from timing import heading, row
 
 import exponents as ex
-from exponents import atypicality as at
 
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
@@ -60,43 +59,8 @@ def coverage(case):
     return name, n, f"{truth:.3g}", covered, f"{np.mean([run.value for run in runs]) / truth:.3f}"
 
 
-SERIES = 300
-
-
-def cries_wolf(law):
-    """The share of typical series of 500 samples that show a stretch, at the default level."""
-    rng, shares = np.random.default_rng(0), []
-    gaussian = isinstance(law, at.Gaussian)
-    options = {"change": law.change} if gaussian else {}
-    fits = [
-        (500, 20 * SERIES, lambda _: law),
-        (500, SERIES, lambda _: law.fit(law.draw(50, rng), **options)),
-        (500, SERIES, lambda x: law.fit(x, robust=True, **options)),
-        (50, SERIES, lambda x: law.fit(x, robust=True, **options)),
-    ]
-    for n, count, fit in fits:
-        series = (law.draw(n, rng) for _ in range(count))
-        shares.append(f"{np.mean([bool(at.scan(x, fit(x))) for x in series]):.3f}")
-    return f"{law.change}, d = {len(law.mean)}" if gaussian else f"{len(law.p)} symbols", *shares
-
-
-LAWS = [at.Categorical([0.5, 0.5]), at.Categorical(np.arange(1, 9) / 36)] + [
-    at.Gaussian(np.zeros(d), np.eye(d), change)
-    for change in ("mean", "covariance", "both")
-    for d in (1, 8)
-]
-
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         heading("Importance sampling", "n", "Truth", "Covered of 100", "Mean / truth")
         for cells in pool.map(coverage, CASES):
-            row(*cells)
-        heading(
-            "Typical series with a stretch (limit 0.01)",
-            "Given",
-            "Fitted to 50",
-            "To itself",
-            "To itself, n = 50",
-        )
-        for cells in pool.map(cries_wolf, LAWS):
             row(*cells)

@@ -165,10 +165,14 @@ def test_files_of_series(run, kind):
 
 
 def test_a_column_that_starts_late_is_not_lost(run):
-    late = pd.Series(np.sin(range(400))).where(np.arange(400) >= 310) + 9 * (np.arange(400) >= 380)
-    pd.DataFrame({"inlet": np.cos(range(400)), "outlet": late}).to_csv("t.csv", index=False)
-    assert "'outlet' is empty in 310" in run("scan t.csv").err
-    assert json.loads(run("scan t.csv --columns outlet --json").out)[0]["start"] == 380
+    late = pd.Series(np.resize(WAVE, 400)).where(np.arange(400) >= 310) + 9 * (
+        np.arange(400) >= 380
+    )
+    pd.DataFrame({"inlet": np.random.default_rng(2).normal(size=400), "outlet": late}).to_csv(
+        "t.csv", index=False
+    )
+    assert "'outlet' is empty in 310" in run("scan t.csv --law gaussian").err
+    assert json.loads(run("scan t.csv --json").out)[0]["start"] == 380
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"])

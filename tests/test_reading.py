@@ -164,5 +164,5 @@ def test_scan_of_symbols(run, form):
     }
     Path("t.txt").write_text(text[form])
     assert [(s["start"], s["stop"]) for s in json.loads(run("scan t.txt --json").out)] == [
-        (599, 700)
+        (600, 700)
     ]

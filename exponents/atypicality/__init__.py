@@ -14,9 +14,11 @@ l is atypical if a code fitted to it, with k parameters, is shorter than the typ
 """
 
 from .categorical import Categorical
+from .choosing import fit
 from .false_alarms import false_alarm_probability, sample_probability
 from .gaussian import Gaussian
-from .scanning import Segment, scan
+from .law import Segment
+from .scanning import scan
 from .threshold import default_tau
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Segment",
     "default_tau",
     "false_alarm_probability",
+    "fit",
     "sample_probability",
     "scan",
 ]

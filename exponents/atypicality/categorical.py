@@ -1,6 +1,6 @@
 """A typical law on a finite alphabet. The binary case is K = 2."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from ..core.laws import as_law, in_order, symbols_of
 from ..core.method_of_types import every_type, log_types
 from ..core.probability import Probability
 from ..core.sums import Sums
-from ..reading.counting import is_gap
 from .law import (
     FITS,
     TIE,
@@ -24,36 +23,13 @@ from .law import (
     chernoff_bound,
 )
 from .robust import without_its_stretches
+from .samples import factorise
 
 MOST_SYMBOLS = 5000
 _TRIALS = 200_000
 
 
-def _factorise(series: Any) -> tuple[list[Any], Ints]:
-    """The symbols that occur, and each sample's place among them."""
-    if np.ma.is_masked(series):
-        raise ValueError(f"sample {series.mask.argmax()} is masked; drop or fill the gaps")
-    x: NDArray[Any] = (
-        np.array([series]).view("U1") if isinstance(series, str) else np.asarray(series)
-    )
-    x = x[:, 0] if x.ndim == 2 and x.shape[1] == 1 else x
-    if x.ndim != 1 or not len(series):
-        raise ValueError(f"the series has shape {x.shape}; give one symbol a sample")
-    codes = x.view(np.uint32) if x.dtype == "U1" and x.flags.c_contiguous else x
-    if codes.dtype.kind in "biu" and codes.min() >= 0 and codes.max() < 2**21:
-        present = np.bincount(codes) > 0
-        symbols = np.flatnonzero(present).astype(codes.dtype).view(x.dtype).tolist()
-        return symbols, (np.cumsum(present) - 1).take(codes)
-    places: dict[Any, int] = {}
-    samples = series if isinstance(series, list) and x.dtype.kind == "U" else x.tolist()
-    found = np.array([places.setdefault(symbol, len(places)) for symbol in samples])
-    for symbol, place in places.items():
-        if is_gap(symbol):
-            raise ValueError(f"sample {np.argmax(found == place)} is a gap; drop or fill the gaps")
-    return list(places), found
-
-
-def _log_shtarkov(lengths: Ints, K: int) -> Floats:
+def log_shtarkov(lengths: Ints, K: int) -> Floats:
     """A bound on log Σ over stretches of their fitted likelihood, by Kontkanen and Myllymäki's
     recurrence in K. For two symbols the sum is below √(πl/2) + 1."""
     before, now = (
@@ -70,6 +46,8 @@ class Categorical(Law):
 
     The `symbols` are 0, 1, … unless they are given, or `p` is a dictionary or a labelled Series.
     """
+
+    trial_length = 2**20
 
     def __init__(
         self, p: ArrayLike, symbols: Sequence[Any] | None = None, *, samples: float = np.inf
@@ -95,14 +73,14 @@ class Categorical(Law):
         cls, data: Any, symbols: Sequence[Any] | None = None, *, robust: bool = False
     ) -> "Categorical":
         """Estimate the law from typical data or, with `robust`, from the series to be scanned."""
-        seen, codes = _factorise(data)
+        seen, codes = factorise(data)
         alphabet = (
             list(symbols)
             if symbols is not None
             else sorted(seen, key=lambda s: (isinstance(s, str), s))
         )
         uniform = cls(np.full(len(alphabet), 1 / len(alphabet)), alphabet)
-        codes = uniform._places(seen)[codes]
+        codes = uniform.places(seen)[codes]
 
         def fit_to(rows: Bools | slice) -> Categorical:
             counts = np.bincount(codes[rows], minlength=len(alphabet))
@@ -124,11 +102,15 @@ class Categorical(Law):
     def parameters(self) -> int:
         return len(self.p) - 1
 
+    @property
+    def shape(self) -> Hashable:
+        return np.sort(np.log(self.p[self.p > 0]).round(1)).tobytes(), len(self.p)
+
     def covering(self, series: Any) -> "Categorical":
         if self.samples == np.inf:
             return self
         known = set(self.symbols)
-        new = [symbol for symbol in _factorise(series)[0] if symbol not in known]
+        new = [symbol for symbol in factorise(series)[0] if symbol not in known]
         counts = self.p * (self.samples + len(self.p) / 2) - 0.5
         return (
             self._smoothed(np.append(counts, np.zeros(len(new))), self.symbols + new)
@@ -136,7 +118,7 @@ class Categorical(Law):
             else self
         )
 
-    def _places(self, seen: list[Any]) -> Ints:
+    def places(self, seen: list[Any]) -> Ints:
         place = {symbol: y for y, symbol in enumerate(self.symbols)}
         if self.symbols == list(range(len(place))):  # so that "0110" reads as digits
             place |= {str(y): y for y in self.symbols}
@@ -146,11 +128,11 @@ class Categorical(Law):
                     f"the symbol {symbol!r} is not among the law's {self.symbols!r:.80}; "
                     "give the law its `symbols`"
                 )
-        return np.array([place[symbol] for symbol in seen])
+        return np.array([place[symbol] for symbol in seen], np.int64)
 
     def _codes(self, series: Any) -> Ints:
-        seen, codes = _factorise(series)
-        return self._places(seen)[codes]
+        seen, codes = factorise(series)
+        return self.places(seen)[codes]
 
     @np.errstate(divide="ignore")
     def encode(self, series: Any) -> Encoded:
@@ -159,7 +141,7 @@ class Categorical(Law):
             Code.SYMBOLS, codes.astype(float)[:, None], -np.log(self.p)[codes], len(self.p)
         )
 
-    def describe(self, stretch: Any) -> str:
+    def describe(self, stretch: Any, start: int = 0) -> str:
         shares = np.bincount(self._codes(stretch), minlength=len(self.p)) / len(stretch)
         y = np.argmax(np.abs(np.sqrt(shares) - np.sqrt(self.p)))
         return f"share of {self.symbols[y]!r} from {self.p[y]:.3g} to {shares[y]:.3g}"
@@ -194,7 +176,7 @@ class Categorical(Law):
     @np.errstate(divide="ignore")
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
         q = self.p[self.p > 0]
-        log_sums = _log_shtarkov(lengths, len(q))
+        log_sums = log_shtarkov(lengths, len(q))
         if samples == np.inf:
             # For two symbols, Chernoff's bound on each side gives the factor 2.
             log_sums = np.minimum(log_sums, np.log(2)) if len(q) == 2 else log_sums
@@ -212,3 +194,17 @@ class Categorical(Law):
         return chernoff_bound(
             TILTS, TILTS * log_sums[:, None] + lengths[:, None] * np.transpose(renyi)[:, None]
         )
+
+    @np.errstate(all="ignore")
+    def tails(self, lengths: Ints, samples: float) -> TailBound:
+        """For two symbols, the binomial tails themselves."""
+        if samples < np.inf or len(self.p) > 2 or not self.p.all() or lengths.max() > 10**4:
+            return self.tail_bound(lengths, samples)
+        found = [every_type(self.p, length) for length in lengths.tolist()]
+        counts, logs = map(np.concatenate, zip(*found, strict=True))
+        owners = np.arange(len(lengths)).repeat(lengths + 1)
+        ratios = lengths[owners] * divergence(counts / lengths[owners, None], self.p, 1) - TIE
+        chances = np.exp(logs)
+        return lambda levels: np.log(
+            np.bincount(owners, chances * (ratios > levels[owners])) + 1e-320
+        )[None]

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.compiled import inlined
-from .law import Code
+from .law import Code, Encoded
 
-_SYMBOLS, _MEAN, _BOTH = int(Code.SYMBOLS), int(Code.MEAN), int(Code.BOTH)
+_SYMBOLS, _MEAN, _, _BOTH, _LEVEL = map(int, Code)
 
 RIDGE = 1e-9
 """Added to a stretch's whitened variances, so that a stuck stretch has a finite cost."""
@@ -19,7 +19,23 @@ ZERO, SAMPLE, REACH, FIRST = 0, 1, 2, 3  # rows of the table of sums
 
 def width_of(code: int, d: int) -> int:
     """The number of a stretch's sufficient statistics."""
-    return d if code == _SYMBOLS else d + 1 if code == _MEAN else d + d * (d + 1) // 2
+    return d if code in (_SYMBOLS, _LEVEL) else d + 1 if code == _MEAN else d + d * (d + 1) // 2
+
+
+def tables_for(series: Encoded, longest: int) -> Floats:
+    """By length: 1/l and l·log l; or for each column of a level, 1/V(l) and its stand-in as a part.
+
+    If W(a) + W(b) + W(c) ≤ V(a + b + c), then by Cauchy and Schwarz the parts' S²/W sum to at least
+    the whole's. That holds for W(l) = (l + k)·min over L ≥ l of V(L)/(L + 3k), for any k ≥ 0.
+    """
+    lengths = np.maximum(np.arange(longest + 1), 1)
+    if series.variances is None:
+        return np.array([1 / lengths, lengths * np.log(lengths)])
+    V = series.variances(longest)[:, lengths]
+    k = np.append(0, np.geomspace(0.1, longest, 12))[:, None, None]
+    W = (lengths + k) * np.minimum.accumulate((V / (lengths + 3 * k))[..., ::-1], -1)[..., ::-1]
+    best = W[(np.log(W) / lengths).sum(-1).argmax(0), range(len(V))]
+    return 1 / np.stack([V, best], 1).reshape(2 * len(V), -1)
 
 
 @inlined
@@ -28,6 +44,10 @@ def statistics(code: int, values: Floats, t: int, d: int, sums: Floats) -> None:
     if code == _SYMBOLS:
         for y in range(d):
             sums[SAMPLE, y] = values[t, 0] == y
+        return
+    if code == _LEVEL:
+        for a in range(d):
+            sums[SAMPLE, a] = values[t, a]
         return
     square = 0.0
     for a in range(d):
@@ -69,17 +89,27 @@ def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work
 
 @inlined
 def cost(
-    code: int, sums: Floats, r: int, s: int, d: int, length: int, tables: Floats, work: Floats
-) -> float:
-    """−log of the fitted likelihood of the stretch whose statistics are row r plus row s."""
+    code: int, sums: Floats, r: int, s: int, d: int, length: int, tables: Floats, work: Floats,
+    as_part: bool,
+) -> float:  # fmt: skip
+    """−log of the fitted likelihood of the stretch whose statistics are row r plus row s.
+
+    `as_part` asks for a cost that, summed over three parts of a stretch, is at most that of it.
+    """
     i, j, scale = np.uint64(r), np.uint64(s), tables[0, np.uint64(length)]
     total = 0.0
+    if code == _LEVEL:  # relative to the typical code
+        for a in range(d):
+            total += (sums[i, a] + sums[j, a]) ** 2 * tables[2 * a + as_part, np.uint64(length)]
+        return -total / 2
     if code == _MEAN:
         for a in range(d):
             total += (sums[i, a] + sums[j, a]) ** 2
         return max(sums[i, d] + sums[j, d] - total * scale, 0.0) / 2
     if code == _SYMBOLS:
+        count = 0.0  # it falls short of the length by the gaps
         for y in range(d):
+            count += sums[i, y] + sums[j, y]
             total += tables[1, np.uint64(sums[i, y] + sums[j, y])]
-        return tables[1, length] - total
+        return tables[1, np.uint64(count)] - total
     return length * (_log_det(code, sums, r, s, d, scale, work) + d) / 2

@@ -10,7 +10,8 @@ from ..core.laws import batch_shape
 from ..core.model import whole_numbers
 from ..core.probability import Probability
 from .law import Law
-from .scanning import check_tau, run_program
+from .running import run_program
+from .scanning import check_tau
 from .threshold import checked_lengths, length_bins, sum_over_lengths
 
 _PARTS = 20  # the independent series whose spread gives the standard error
@@ -74,7 +75,7 @@ def sample_probability(
     taus, rng = _taus(tau), np.random.default_rng(rng)
     shares = np.empty((taus.size, _PARTS))
     for part in range(_PARTS):
-        series = law.encode(law.draw(n + 2 * longest, rng))
+        series = law.simulated(n + 2 * longest, rng)
         for t, bits in enumerate(taus.flat):
             sizes, _ = run_program(series, law, bits, shortest, longest, every=True)
             # Sample i is covered if some stretch that ends after it starts at or before it.

@@ -1,5 +1,6 @@
 """A Gaussian typical law, and the codes for a change of its mean or its covariance."""
 
+from collections.abc import Hashable
 from typing import Any, Literal
 
 import numpy as np
@@ -7,45 +8,22 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.probability import Probability
-from ..reading.frames import FrameTable, is_frame
 from .law import Code, Encoded, Law, TailBound
 from .robust import remoteness, without_its_stretches
+from .samples import as_numbers, names_of
 
 Change = Literal["mean", "covariance", "both"]
 
 _CODES = {"mean": Code.MEAN, "covariance": Code.COVARIANCE, "both": Code.BOTH}
 
 
-def _names(data: Any) -> list[str] | None:
-    return [str(name) for name in FrameTable(data).names] if is_frame(data) else None
-
-
-def _numbers(name: str, data: Any) -> Floats:
-    """The data as finite numbers, with a row for each sample."""
-    data = FrameTable(data).frame.to_numpy() if is_frame(data) else data
-    try:
-        x: Floats = np.ma.filled(
-            np.ma.asarray(data if np.ma.isMA(data) else np.asarray(data), float), np.nan
-        )
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} is not all numbers; leave out labels, dates and gaps") from None
-    if x.ndim > 2 or not x.size:
-        raise ValueError(f"{name} has shape {x.shape}; give a number, or a row of them, a sample")
-    x = x.reshape(-1, 1) if x.ndim < 2 else x
-    if not (-1e100 < x.min() and x.max() < 1e100):
-        row, column = np.argwhere(~(np.abs(x) < 1e100))[0]
-        label = (_names(data) or range(column + 1))[column]
-        raise ValueError(
-            f"{name} has {x[row, column]} in row {row}, column {label}; "
-            "drop or fill the gaps and masked samples, or take the parts between them one by one"
-        )
-    return x
-
-
 def _whitener(cov: Floats, names: list[str]) -> Floats:
     """The W with Wᵀ·cov·W = I. Working with correlations keeps the units out of the checks."""
     if (flat := np.diag(cov) <= 0).any():
-        raise ValueError(f"column {names[flat.argmax()]} has no positive variance; drop it")
+        raise ValueError(
+            f"column {names[flat.argmax()]} has no variance in its typical samples; "
+            "drop it, or let atypicality.fit choose the law"
+        )
     scale = np.sqrt(np.diag(cov))
     correlation = cov / scale / scale[:, None]
     variances, axes = np.linalg.eigh(correlation)
@@ -85,17 +63,17 @@ class Gaussian(Law):
     ) -> None:
         if change not in _CODES:
             raise ValueError(f"change is {change!r}; give 'mean', 'covariance' or 'both'")
-        self.mean, self.cov = _numbers("mean", mean).flatten(), _numbers("cov", cov).copy()
+        self.mean, self.cov = as_numbers("mean", mean).flatten(), as_numbers("cov", cov).copy()
         d = len(self.mean)
         if self.cov.shape != (d, d):
             raise ValueError(f"cov has shape {self.cov.shape}; for this mean, give {d} × {d}")
         if not samples > d + 1:
             raise ValueError(f"a law in {d} dimensions needs over {d + 1} samples, not {samples}")
-        self.change, self.samples, self.names = change, samples, names or _names(cov)
+        self.change, self.samples, self.names = change, samples, names or names_of(cov)
         self._labels = self.names or [str(column) for column in range(d)]
         self._whitener = _whitener(self.cov, self._labels)
         if span is not None:
-            H = _numbers("span", span)
+            H = as_numbers("span", span)
             if change != "mean" or len(H) != d:
                 raise ValueError(f"span goes with change='mean', and needs {d} rows")
             H = self._whitener.T @ H
@@ -116,7 +94,7 @@ class Gaussian(Law):
 
         A robust fit needs more than half of the series to be typical.
         """
-        x, names = _numbers("data", data), _names(data)
+        x, names = as_numbers("data", data), names_of(data)
         if len(x) <= x.shape[1] + 1:
             raise ValueError(f"data has shape {x.shape}; give a row a sample, and more of them")
 
@@ -155,8 +133,12 @@ class Gaussian(Law):
         # Just above d samples a fitted covariance is nearly singular, and false alarms are common.
         return 1 if self.change == "mean" else 2 * len(self.mean) + 8
 
+    @property
+    def shape(self) -> Hashable:
+        return self.change, self._whitener.shape[1]
+
     def _deviations(self, series: Any) -> Floats:
-        x, names = _numbers("the series", series), _names(series)
+        x, names = as_numbers("the series", series), names_of(series)
         if x.shape[1] != len(self.mean):
             raise ValueError(
                 f"the series has {x.shape[1]} columns, and the law has {len(self.mean)}"
@@ -171,7 +153,7 @@ class Gaussian(Law):
         z = np.ascontiguousarray(np.dot(self._deviations(series), self._whitener))
         return Encoded(_CODES[self.change], z, np.einsum("ij,ij->i", z, z) / 2, z.shape[1])
 
-    def describe(self, stretch: Any) -> str:
+    def describe(self, stretch: Any, start: int = 0) -> str:
         x, sd = self._deviations(stretch), np.sqrt(np.diag(self.cov))
         names = self._labels if self.names or len(sd) > 1 else [""]
         parts = []

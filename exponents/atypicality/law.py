@@ -1,9 +1,9 @@
 """What the scan, and the choice of τ, need from a typical law. Lengths of codes are in nats."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,19 @@ class Code(IntEnum):
     MEAN = 1
     COVARIANCE = 2
     BOTH = 3
+    LEVEL = 4  # of a dependent series
+
+    @property
+    def fits_a_covariance(self) -> bool:
+        return self in (Code.COVARIANCE, Code.BOTH)
+
+
+class Segment(NamedTuple):
+    """The samples from `start` up to, but not including, `stop`, and the bits that they save."""
+
+    start: int
+    stop: int
+    bits: float
 
 
 class Encoded(NamedTuple):
@@ -39,6 +52,8 @@ class Encoded(NamedTuple):
     values: Floats  # (samples, d): whitened, or the numbers of the symbols
     typical: Floats  # the typical code's length for each sample
     width: int  # d, or the number of symbols
+    variances: Callable[[int], Floats] | None = None
+    """For a level: each column's variance of a sum of 0, 1, … values, up to so many."""
 
 
 def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
@@ -52,6 +67,14 @@ class Law(ABC):
 
     samples: float
     """How many samples it was fitted to; infinite if it was given."""
+
+    trial_length: ClassVar[int] = 2**17
+    """Of the simulation that sets τ. It is longer where that is cheap, and the tails ripple."""
+
+    @property
+    def exact(self) -> "Law":
+        """This law, with no allowance in its prices for errors of fit."""
+        return self
 
     @property
     @abstractmethod
@@ -67,9 +90,20 @@ class Law(ABC):
     def default_min_length(self) -> int:
         return 1
 
-    def price(self, lengths: Ints, tau: float | Floats) -> Floats:
+    def price(self, lengths: Ints | Floats, tau: float | Floats) -> Floats:
         """What it costs to describe a stretch's parameters, length and start."""
         return (self.parameters + 2) / 2 * np.log(lengths) + tau * np.log(2)
+
+    @property
+    def reach(self) -> float:
+        """Stretches that are nearer than this, in samples, show one and the same excursion."""
+        return 0
+
+    def tidied(
+        self, found: list[Segment], series: Encoded, tau: float, longest: int
+    ) -> list[Segment]:
+        """The program takes the stretches for independent. Here a law can mend that."""
+        return found
 
     def covering(self, series: Any) -> "Law":
         """This law, widened if need be to the alphabet of a series."""
@@ -79,12 +113,20 @@ class Law(ABC):
     def encode(self, series: Any) -> Encoded: ...
 
     @abstractmethod
-    def describe(self, stretch: Any) -> str:
-        """What changed in a stretch, in words."""
+    def describe(self, stretch: Any, start: int = 0) -> str:
+        """What changed in a stretch, in words. Its `start` gives the phase of any cycle."""
 
     @abstractmethod
     def draw(self, count: int, rng: "np.random.Generator") -> Any:
         """A typical series."""
+
+    def simulated(self, count: int, rng: "np.random.Generator") -> Encoded:
+        return self.encode(self.draw(count, rng))
+
+    @property
+    @abstractmethod
+    def shape(self) -> Hashable:
+        """All that the chance of a false alarm depends on, if the law is exact."""
 
     @abstractmethod
     def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
@@ -93,3 +135,7 @@ class Law(ABC):
     @abstractmethod
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
         """A bound on that chance, for each of many true laws that a fit to `samples` might hide."""
+
+    def tails(self, lengths: Ints, samples: float) -> TailBound:
+        """The tightest such bound that is quick to compute."""
+        return self.tail_bound(lengths, samples)

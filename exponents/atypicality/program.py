@@ -23,10 +23,9 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.compiled import compiled
 from ..core.progress import with_progress
-from .codes import FIRST, REACH, SAMPLE, ZERO, add, cost, statistics, width_of
+from .codes import FIRST, REACH, SAMPLE, ZERO, add, cost, statistics, tables_for, width_of
 from .law import Code, Encoded
 
-_MEAN = int(Code.MEAN)
 _SLICE = 5 * 10**8  # the most additions in one compiled call, if no start can be ruled out
 
 
@@ -37,20 +36,20 @@ class _State(NamedTuple):
     sums: Floats  # a row from each start to its block's end; then one a slot, on to the last edge
     heads: Floats  # for each slot, the first term of the bound
     floors: Floats  # (2, slots + 1): the first two and a price, by turns; and last their least
-    tables: Floats  # 1/l and l·log l
+    tables: Floats
     best: Floats
     lengths: Ints  # for each j, of the stretch that ends the best description there, or 0
     costs: Floats  # and its cost
 
     @classmethod
-    def start(cls, code: Code, d: int, n: int, longest: int) -> "_State":
-        gap = int(code > _MEAN)
+    def start(cls, series: Encoded, longest: int) -> "_State":
+        code, d, n = series.code, series.width, len(series.values)
+        gap = int(code.fits_a_covariance)
         size = max(int(1.3 * longest ** (1 / 3)), 2 * d * gap, 4)
         slots = longest // size + 2 * gap + 3
-        k = np.maximum(np.arange((slots + 1) * size), 1)
         return cls(
             size, np.zeros((FIRST + slots * (size + 1), width_of(code, d))), np.zeros(slots),
-            np.full((2, slots + 1), np.inf), np.array([1 / k, k * np.log(k)]),
+            np.full((2, slots + 1), np.inf), tables_for(series, (slots + 1) * size),
             np.zeros(n + 1), np.zeros(n + 1, np.int64), np.zeros(n + 1),
         )  # fmt: skip
 
@@ -59,7 +58,7 @@ class _State(NamedTuple):
 def _program_for(code: int) -> Callable[..., None]:
     """The program, compiled for one code, so that the others' branches cost it nothing."""
     # A covariance needs several samples, so its bounds keep a block's distance from i and j.
-    gap = int(code > _MEAN)
+    gap = int(Code(code).fits_a_covariance)
 
     def program(
         values: Floats, typical: Floats, d: int, prices: Floats, shortest: int, every: bool,
@@ -74,7 +73,10 @@ def _program_for(code: int) -> Callable[..., None]:
             return slot - age + slots * (slot < age)
 
         def code_length(row: int, other: int, length: int) -> float:
-            return cost(code, sums, row, other, d, length, tables, work)
+            return cost(code, sums, row, other, d, length, tables, work, False)
+
+        def part_length(row: int, other: int, length: int) -> float:
+            return cost(code, sums, row, other, d, length, tables, work, True)
 
         def take_in(t: int, here: int, place: int) -> None:
             """Add sample t to the sums from each start in its block, whose first row is `here`."""
@@ -89,7 +91,7 @@ def _program_for(code: int) -> Callable[..., None]:
             least, chosen, paid = best[j - 1] + typical[j - 1], 0, 0.0
             tail, ages = 0.0, min(block, 2 * gap)
             if block > 2 * gap:
-                tail = code_length(since + aged(slot, gap + 1), here, j - edge + gap * size)
+                tail = part_length(since + aged(slot, gap + 1), here, j - edge + gap * size)
                 if floors[turn, slots] + tail < least:
                     ages = min(block, (longest + size - 1 + edge - j) // size + 1)
             for age in range(ages + 1):
@@ -126,11 +128,11 @@ def _program_for(code: int) -> Callable[..., None]:
                 if age == gap:
                     heads[old] = np.inf
                     for i in range(size):
-                        own = code_length(FIRST + old * size + i, since + old, (gap + 1) * size - i)
+                        own = part_length(FIRST + old * size + i, since + old, (gap + 1) * size - i)
                         heads[old] = min(heads[old], best[(block - gap) * size + i] + own)
                 floor = heads[old] + prices[min((age + gap) * size + 2, longest)]
                 if age > gap:
-                    floor += code_length(since + aged(slot, age - gap), ZERO, (age - gap) * size)
+                    floor += part_length(since + aged(slot, age - gap), ZERO, (age - gap) * size)
                 floors[block % 2, old], lowest = floor, min(lowest, floor)
             floors[block % 2, slots] = lowest
 
@@ -156,10 +158,10 @@ def shortest_description(
     `prices` is indexed by length, up to the longest. With `every`, no stretch is ever taken,
     and the length is that of the longest atypical one.
     """
-    code, values, typical, d = series
+    code, values, typical, d, _ = series
     n, program = len(values), _program_for(int(code))
-    state = _State.start(code, d, n, len(prices) - 1)
-    step = _SLICE // (len(prices) * state.sums.shape[1] * (d if code > _MEAN else 1)) + 1
+    state = _State.start(series, len(prices) - 1)
+    step = _SLICE // (len(prices) * state.sums.shape[1] * (d if code.fits_a_covariance else 1)) + 1
     for begin in with_progress(range(0, n, step), "scan"):
         program(values, typical, d, prices, shortest, every, state, begin, min(begin + step, n))
     return state.lengths, state.costs

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Bools, Floats
 from .law import Law
-from .scanning import scan
+from .running import segments
+from .threshold import checked_lengths, default_tau
 
 Fitted = TypeVar("Fitted", bound=Law)
 
@@ -92,7 +93,9 @@ def without_its_stretches(
     law = fit(keep)
     for _ in range(3 if len(series) >= law.default_min_length else 0):
         typical, room = remote <= 4, inliers.sum() - len(series) // 2
-        for start, stop, _ in sorted(scan(series, law), key=lambda s: s.bits / (s.start - s.stop)):
+        lengths = checked_lengths(law, None, 1000)
+        found = segments(law.encode(series), law, default_tau(law, len(series)), *lengths)
+        for start, stop, _ in sorted(found, key=lambda s: s.bits / (s.start - s.stop)):
             room -= inliers[start:stop].sum()
             typical[start:stop] = inliers[start:stop] & (room < 0)
         if (typical != keep).mean() < 0.002:

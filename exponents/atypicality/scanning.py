@@ -1,24 +1,14 @@
 """The scan."""
 
-import math
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from .law import TIE, Code, Encoded, Law
+from .choosing import fit
+from .law import Law, Segment
+from .running import segments
 from .threshold import checked_lengths, default_tau
-
-MOST_SUMS = 5 * 10**8
-
-
-class Segment(NamedTuple):
-    """The samples from `start` up to, but not including, `stop`, and the bits that they save."""
-
-    start: int
-    stop: int
-    bits: float
 
 
 def check_tau(tau: object) -> None:
@@ -26,25 +16,9 @@ def check_tau(tau: object) -> None:
         raise ValueError(f"tau is {tau!r:.60}; give a number of bits")
 
 
-def run_program(
-    series: Encoded, law: Law, tau: float, shortest: int, longest: int, every: bool = False
-) -> tuple[Ints, Floats]:
-    from .program import shortest_description  # Numba loads on first use
-
-    code, values, _, width = series
-    longest = min(longest, len(values))
-    if longest * width * (width if code > Code.MEAN else 1) > MOST_SUMS:
-        raise ValueError(
-            f"max_length times the statistics of a stretch is over {MOST_SUMS:.0e}; "
-            "lower max_length, or use fewer symbols or columns"
-        )
-    prices = law.price(np.maximum(np.arange(longest + 1), 1), tau) + TIE
-    return shortest_description(series, prices, shortest, every)
-
-
 def scan(
     x: Any,
-    law: Law,
+    law: Law | None = None,
     tau: float | None = None,
     false_alarm: float = 0.01,
     min_length: int | None = None,
@@ -55,17 +29,33 @@ def scan(
     Parameters
     ----------
     x
-        The series: symbols for a `Categorical` law, and a number or a row of numbers a sample
-        for a `Gaussian` one. It may have no gaps.
+        The series: symbols, or a number or a row of numbers a sample.
+    law
+        The typical law. By default `fit(x)`, for which NaN and None are gaps that keep their
+        places. A `Categorical` or a `Gaussian` takes no gaps.
     tau, false_alarm
         The price of a stretch's start, in bits. By default it is set so that a wholly typical
-        series of this length shows any stretch with probability at most `false_alarm`.
+        series of this length shows any stretch with a probability of about `false_alarm`.
     min_length, max_length
         The lengths allowed. A longer change comes out as several stretches that touch. The
         default minimum is 1, or 2d + 8 for the codes that fit a covariance.
-    """
-    from .program import trace_back
 
+    Returns
+    -------
+    list of Segment
+
+    References
+    ----------
+    E. Sabeti and A. Høst-Madsen, "Atypicality for Vector Gaussian Models", 2015.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).poisson(2, 1000)
+    >>> x[300:340] += 9
+    >>> scan(x)
+    [Segment(start=300, stop=340, bits=...)]
+    """
+    law = fit(x) if law is None else law
     shortest, longest = checked_lengths(law, min_length, max_length)
     law = law.covering(x)
     series = law.encode(x)
@@ -75,7 +65,4 @@ def scan(
     if tau is None:
         tau = default_tau(law, n, false_alarm, shortest, longest)
     check_tau(tau)
-    found = trace_back(*run_program(series, law, tau, shortest, longest), series.typical)
-    return [
-        Segment(start, stop, (nats + TIE) / math.log(2)) for start, stop, nats in reversed(found)
-    ]
+    return segments(series, law, tau, shortest, longest)

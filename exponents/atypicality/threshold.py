@@ -1,5 +1,8 @@
 """The τ at which a typical series rarely shows any stretch."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from numbers import Real
 from statistics import NormalDist
 
@@ -8,30 +11,74 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.model import whole_numbers
 from ..core.roots import bisect
-from .law import FITS, Law
+from .law import FITS, Law, TailBound
+from .running import segments
 
-_MARGIN = 0.7  # of the level: the errors of fit are a sample, and the union bound can be tight
+_MARGIN = 0.8  # of the level: the clumping and the errors of fit are both sampled
+_EVERY = 48  # below this length, whole counts put large ripples on the tails
+_CLUMPS = 80  # simulated stretches, from which the bound's excess is measured
 _RESOLVED = 10 / FITS  # the least level that the drawn errors of fit can resolve
 
 
 def checked_lengths(law: Law, min_length: int | None, max_length: int) -> tuple[int, int]:
     if not isinstance(law, Law):
-        raise ValueError(f"law is {law!r:.60}; give a Categorical or a Gaussian")
+        raise ValueError(f"law is {law!r:.60}; give a Categorical, a Gaussian, or what fit returns")
     shortest = law.default_min_length if min_length is None else min_length
     shortest = int(whole_numbers("min_length", shortest, law.shortest, 10**12))
     return shortest, int(whole_numbers("max_length", max_length, shortest, 10**12))
 
 
-def length_bins(shortest: int, longest: int) -> Ints:
-    """Every short length, and then lengths a quarter apart."""
+def length_bins(shortest: int, longest: int, every: int = 0) -> Ints:
+    """The lengths below `every`, and lengths a quarter apart."""
     steps = int(np.log(longest / shortest) / np.log(1.25)) + 2
-    return np.unique(np.rint(np.geomspace(shortest, longest, steps))).astype(np.int64)
+    spaced = np.rint(np.geomspace(shortest, longest, steps))
+    return np.union1d(spaced, range(shortest, min(every, longest))).astype(np.int64)
 
 
 def sum_over_lengths(lengths: Ints, terms: Floats) -> Floats:
     """Σ over every length, taking for those between two bins the larger of their terms."""
     between = np.maximum(terms[..., 1:], terms[..., :-1]) @ (np.diff(lengths) - 1)
     return terms.sum(-1) + between
+
+
+def _union(law: Law, bound: TailBound, lengths: Ints, weights: Floats, tau: float) -> Floats:
+    return sum_over_lengths(lengths, weights * np.exp(bound(law.price(lengths, tau))))
+
+
+@dataclass(frozen=True)
+class _Null:
+    shape: Hashable
+    law: Law = field(compare=False)
+
+
+@lru_cache(maxsize=256)
+def _clumping(null: _Null, shortest: int, longest: int) -> float:
+    """The stretches that a typical series shows, over the union bound on them.
+
+    The bound counts a stretch again for each of its neighbours, and its terms are often loose. The
+    ratio changes only slowly with τ, so it is measured at a τ low enough to show some stretches.
+    """
+    law, lengths = null.law, length_bins(shortest, longest, _EVERY)
+    least = 1 if law.reach else 2  # for single samples that stand alone, the bound is tight
+    series = law.simulated(law.trial_length // (1 + law.parameters // 8), np.random.default_rng(0))
+    bound, weights = law.tails(lengths, np.inf), len(series.values) * (lengths >= least)
+
+    def expected(tau: float) -> float:
+        return _union(law, bound, lengths, weights, tau).item()
+
+    def rarer_than(aim: float, tau: float) -> bool:
+        return expected(tau) < aim
+
+    for aim in _CLUMPS * 4.0 ** np.arange(2, 7, 2):
+        tau = float(bisect(partial(rarer_than, aim), 100.0, 0.0, 9))
+        found = segments(series, law, tau, shortest, longest)
+        bits = np.sort([s.bits for s in found if s.stop >= s.start + least])[::-1]
+        if len(bits) > _CLUMPS or tau < 0.5:
+            break
+    if len(bits) > _CLUMPS:
+        tau += bits[_CLUMPS]
+    count = np.count_nonzero(bits > (bits[_CLUMPS] - 1e-9 if len(bits) > _CLUMPS else 0))
+    return min((count + 3) / max(expected(tau), 1), 1)
 
 
 def default_tau(
@@ -41,27 +88,44 @@ def default_tau(
     min_length: int | None = None,
     max_length: int = 1000,
 ) -> float:
-    """The τ, in bits, at which n typical samples show a stretch with probability ≤ `false_alarm`.
+    """The τ, in bits, at which n typical samples show a stretch with about that probability.
 
-    It comes from the union bound over every start and length. For a fitted law, that bound is
-    averaged over the errors that such a fit makes.
+    It comes from the union bound over every start and length, less that bound's excess in a
+    simulation. For a fitted law, the bound is averaged over the errors that such a fit makes.
+
+    Parameters
+    ----------
+    law, false_alarm, min_length, max_length
+        As in `scan`.
+    n
+        The length of the series.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from exponents.atypicality import Categorical
+    >>> round(default_tau(Categorical([0.5, 0.5]), 1000))
+    11
     """
     if not (isinstance(false_alarm, Real) and 0 < false_alarm < 1):
         raise ValueError(f"false_alarm is {false_alarm!r}; give a level between 0 and 1")
     shortest, longest = checked_lengths(law, min_length, max_length)
     n = max(int(whole_numbers("n", n, 1, 10**15)), shortest)
-    lengths = length_bins(shortest, min(longest, n))
+    lengths = length_bins(shortest, min(longest, n), _EVERY * (law.samples == np.inf))
     level, samples = float(false_alarm), law.samples
     if samples < np.inf:
         # Below that level, errors as rare as `false_alarm` are made common by shrinking the fit.
         level = max(level, _RESOLVED)
         samples *= (NormalDist().inv_cdf(level / 2) / NormalDist().inv_cdf(false_alarm / 2)) ** 2
-    bound = law.tail_bound(lengths, samples)
+    bound = law.tails(lengths, samples)
+    excess = _clumping(_Null(law.shape, law.exact), shortest, max(int(lengths[-1]), shortest))
+    weights = (n - lengths + 1) * np.where((lengths > 1) | (law.reach > 0), excess, 1)
 
     def too_low(tau: float) -> bool:
-        union = sum_over_lengths(
-            lengths, (n - lengths + 1) * np.exp(bound(law.price(lengths, tau)))
-        )
+        union = _union(law, bound, lengths, weights, tau)
         return np.minimum(union * level / false_alarm, 1).mean() > _MARGIN * level
 
     low, high = 0.0, 32.0

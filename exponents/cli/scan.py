@@ -14,21 +14,23 @@ if TYPE_CHECKING:
     from ..reading.series import Series
 
 
-def _fit(series: "Series", train: slice | None, change: Any) -> "Law":
-    from ..atypicality import Categorical, Gaussian
+def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law":
+    from ..atypicality import Categorical, Gaussian, fit
+    from ..atypicality.markov import Markov
 
-    data = series.values
+    data, inside = series.values, np.ones(len(series.rows), bool)
     if train is not None:
         if not train.start < train.stop <= series.rows.max() + 1:
             raise ValueError(f"--train must lie within the {len(data):,} samples, and not be empty")
         inside = (series.rows >= train.start) & (series.rows < train.stop)
         data = series.take(np.flatnonzero(inside)).values
-    if not series.is_symbols:
+    if series.is_symbols:
+        alphabet = sorted(set(series.values.tolist())) if iid else None
+        return Categorical.fit(data, alphabet, robust=train is None) if iid else Markov.fit(data)
+    if iid:
         return Gaussian.fit(data, change or "mean", robust=train is None)
-    if change:
-        raise ValueError("the series is of symbols, and --change is for numbers")
-    alphabet = [0, 1] if data.dtype.kind == "i" else np.unique(series.values).tolist()
-    return Categorical.fit(data, alphabet, robust=train is None)
+    # The other samples become gaps, so that a cycle keeps its phase.
+    return fit(series.values.where(np.broadcast_to(inside[:, None], series.values.shape)))
 
 
 @click.command()
@@ -39,15 +41,19 @@ def _fit(series: "Series", train: slice | None, change: Any) -> "Law":
     "--log-returns", is_flag=True, help="Scan the changes of the logarithms, as for prices."
 )
 @click.option(
+    "--law", "kind", type=click.Choice(["auto", "gaussian", "categorical"]), default="auto",
+    help="The typical law: chosen from the series, or i.i.d. [auto].",
+)  # fmt: skip
+@click.option(
     "--change",
     type=click.Choice(["mean", "covariance", "both"]),
-    help="What to look for in numbers [mean].",
+    help="What a Gaussian law looks for [mean]. It implies --law gaussian.",
 )
 @click.option(
     "--train",
     type=typed.rows,
     metavar="RANGE",
-    help="Typical samples, such as 0:500 [a robust fit to all].",
+    help="Typical samples, such as 0:500 [all but the stretches].",
 )
 @click.option(
     "--false-alarm",
@@ -69,7 +75,7 @@ def _fit(series: "Series", train: slice | None, change: Any) -> "Law":
 def scan(
     file: str, columns: list[str] | None, label: str | None, symbols: bool, log_returns: bool,
     change: str | None, train: slice | None, top: int | None, plot: Path | None, as_json: bool,
-    delimiter: str | None, decimal: str | None, **setting: Any,
+    kind: str, delimiter: str | None, decimal: str | None, **setting: Any,
 ) -> None:  # fmt: skip
     """Find the atypical stretches of a series.
 
@@ -77,10 +83,14 @@ def scan(
     are the file's own rows of data, counted from 0, and a stretch ends just before its stop.
     """
     from .. import atypicality
-    from ..reading.series import series_in  # pandas loads on first use
+    from ..reading.series import series_in, without_gaps  # pandas loads on first use
 
-    series = series_in(read_source(file, delimiter, decimal), label, columns, symbols, log_returns)
-    x, law = series.values, _fit(series, train, change)
+    source, iid = read_source(file, delimiter, decimal), kind != "auto" or change is not None
+    series = series_in(source, label, columns, symbols or kind == "categorical", log_returns)
+    if series.is_symbols and (change or kind == "gaussian"):
+        raise ValueError("the series is of symbols, and a Gaussian law or --change is for numbers")
+    series = without_gaps(series, file) if iid else series
+    x, law = series.values, _fit(series, train, iid, change)
     segments = atypicality.scan(x, law, **setting)
     share = sum(stop - start for start, stop, _ in segments) / len(x)
     shown = sorted(sorted(segments, key=lambda segment: -segment.bits)[:top])
@@ -99,7 +109,7 @@ def scan(
         }
         if series.labels is not None:
             row |= {"from": series.labels[first], "to": series.labels[last]}
-        rows.append(row | {"change": law.describe(series.take(slice(start, stop)).values)})
+        rows.append(row | {"change": law.describe(series.take(slice(start, stop)).values, start)})
     # Under --json the account of the reading goes to standard error, where it is still seen.
     click.echo(f"Read {series.summary}\nTypical law: {law}", err=as_json)
     click.echo(

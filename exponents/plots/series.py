@@ -20,7 +20,7 @@ def _thin(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(y) <= _MOST_POINTS:
         return np.arange(len(y)), y
     starts = np.arange(0, len(y), 2 * len(y) // _MOST_POINTS)
-    extremes = np.column_stack([np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)])
+    extremes = np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)])
     return np.repeat(starts, 2), extremes.ravel()
 
 
@@ -54,7 +54,8 @@ def plot_scan(
         ax.set_ylabel(names[0] if names else "Value")
     else:
         for lane, y in enumerate(values.T):
-            ax.plot(*_thin((y - (y.max() + y.min()) / 2) / (np.ptp(y) or 1) - lane), **line)
+            low, high = np.nanmin(y), np.nanmax(y)
+            ax.plot(*_thin((y - (high + low) / 2) / (high - low or 1) - lane), **line)
         ax.set_yticks(-np.arange(len(values.T)), names or list(map(str, range(len(values.T)))))
         ax.set_ylabel("Column, each on its own scale")
     ax.broken_barh(

@@ -77,7 +77,8 @@ def _side_by_side(roles: Roles, x: Floats) -> tuple[Series, int] | None:
     return None
 
 
-def _without_gaps(series: Series, path: str) -> Series:
+def without_gaps(series: Series, path: str) -> Series:
+    """For a law that takes none. The other samples keep their rows."""
     gaps = np.asarray(pd.isna(series.values)).reshape(len(series.rows), -1)
     if not gaps.any():
         return series
@@ -87,9 +88,7 @@ def _without_gaps(series: Series, path: str) -> Series:
             f"{path}: the column {series.values.columns[gaps.sum(0).argmax()]!r} is empty in "
             f"{gaps.sum(0).max():,} of {len(gaps):,} rows; scan the columns apart, with --columns"
         )
-    return series.take(
-        np.flatnonzero(~lost), f"rows with gaps, which keep their places: {lost.sum():,}"
-    )
+    return series.take(np.flatnonzero(~lost))
 
 
 def _of_table(roles: Roles, symbols: bool, log_returns: bool) -> Series:
@@ -113,13 +112,20 @@ def _of_table(roles: Roles, symbols: bool, log_returns: bool) -> Series:
         series, time = _side_by_side(roles, x) or (series, time)
     if time is not None and _newest_first(roles, time, series.labels):
         series = series.take(slice(None, None, -1), "newest first, so read from the last row up")
-    series = _without_gaps(series, table.title)
+    if gaps := np.asarray(pd.isna(series.values)).reshape(len(series.rows), -1).any(1).sum():
+        series = series.take(slice(None), f"rows with gaps, which keep their places: {gaps:,}")
     if log_returns:  # a return belongs to the later of its two rows
-        return replace(series, values=np.log(series.values).diff()).take(slice(1, None))
+        returns = np.log(series.values).ffill().diff().mask(series.values.isna())
+        return replace(series, values=returns).take(slice(1, None))
     if not series.is_symbols and len(series.values.columns) == 1:
         x = series.values.to_numpy()[:, 0]
-        if ((x == 0) | (x == 1)).all():
-            return replace(series, values=x.astype(int)).take(slice(None), "as two symbols")
+        if ((x == 0) | (x == 1) | np.isnan(x)).all():
+            bits = (
+                np.array([0, 1, None])[np.nan_to_num(x, nan=2).astype(int)]
+                if gaps
+                else x.astype(int)
+            )
+            return replace(series, values=bits).take(slice(None), "as two symbols")
     return series
 
 

@@ -1,0 +1,124 @@
+"""The scan with a law that it chooses itself."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import close
+from scipy.signal import lfilter
+
+from exponents import atypicality as at
+
+T = np.arange(1500)
+NOISES = {
+    "AR(1)": (lambda r: lfilter([1], [1, -0.95], r.normal(size=2000))[500:], "normal, serial"),
+    "AR(2)": (lambda r: lfilter([1], [1, -1.2, 0.5], r.normal(size=2000))[500:], "to lag 2"),
+    "t": (lambda r: r.standard_t(3, 1500), "heavy-tailed"),
+    "skewed": (lambda r: r.lognormal(size=1500), "skewed"),
+    "rare counts": (lambda r: r.poisson(0.05, 1500) * 1.0, "no serial"),
+    "counts": (lambda r: r.poisson(2, 1500) * 1.0, "Poisson"),
+    "rounded": (lambda r: np.rint(r.normal(20.3, 0.5, 1500)) / 10, "no serial"),
+    "cycle": (lambda r: 2 * np.sin(T * 2 * np.pi / 37.3) + r.normal(size=1500), "cycle of 37.[23]"),
+    "columns": (lambda r: r.standard_t(5, (1500, 2)) + [0, 1e9], "heavy-tailed"),
+}
+
+
+def places(*arguments, **options):
+    return [segment[:2] for segment in at.scan(*arguments, **options)]
+
+
+def near(found, start, stop, slack=3):
+    return len(found) == 1 and abs(found[0][0] - start) <= slack >= abs(found[0][1] - stop)
+
+
+@pytest.mark.parametrize("name", NOISES)
+def test_typical_series_raise_few_alarms_and_a_shift_is_found(name):
+    (draw, words), rng = NOISES[name], np.random.default_rng(0)
+    series = [draw(rng) for _ in range(10)]
+    laws = list(map(at.fit, series))
+    assert pd.Series(map(str, laws)).str.contains(words).sum() >= 8
+    assert sum(bool(at.scan(x, law)) for x, law in zip(series, laws, strict=True)) <= 1
+    shifted = (x + np.multiply.outer((T >= 700) & (T < 800), 3 * x.std(0)) for x in series[:5])
+    assert sum(near(places(x), 700, 800, 10) for x in shifted) >= 4
+
+
+def test_a_shift_that_a_plain_fit_would_absorb():
+    rng, shift = np.random.default_rng(0), 2 * (np.arange(100) < 28)
+    assert sum(near(places(rng.normal(size=100) + shift), 0, 28, 5) for _ in range(30)) >= 20
+
+
+def test_series_without_noise():
+    burst = np.zeros(500)
+    burst[200:230] = np.random.default_rng(0).normal(5, 1, 30)
+    assert places(burst) == [(200, 230)]
+    assert places(np.repeat([1.5, 4.0], [400, 100])) == [(400, 500)]
+    assert places(np.full(100, 7.25)) == places(np.sin(T / 5)) == []
+
+
+def test_units_spikes_and_gaps():
+    x = np.random.default_rng(0).normal(size=1500)
+    x[700:760] += 3
+    (found,) = at.scan(x)
+    assert near([found[:2]], 700, 760)
+    for moved in x * 1e-6, x + 1e9:
+        assert at.scan(moved) == [(*found[:2], close(found.bits, 1e-3))]
+    x[100], x[300:400] = 1e12, np.nan
+    assert places(x) == [(100, 101), found[:2]]
+
+
+@pytest.mark.parametrize("phi", [[0.9], [1.2, -0.5], [-0.7]])
+def test_the_scan_of_a_dependent_series_equals_a_brute_force_search(phi):
+    x = lfilter([1], [1, *-np.array(phi)], np.random.default_rng(0).normal(size=400))
+    law = at.fit(x)
+    series, best = law.encode(x), np.zeros(401)
+    sums, V = np.append(0, series.values.cumsum()), series.variances(150)[0]
+    for j in range(1, 401):
+        lengths = np.arange(1, min(j, 150) + 1)
+        savings = (sums[j] - sums[j - lengths]) ** 2 / (2 * V[lengths]) - law.price(lengths, 1.0)
+        best[j] = max(best[j - 1], (best[j - lengths] + savings).max())
+    assert sum(s.bits for s in at.scan(x, law, 1, max_length=150)) * np.log(2) == close(
+        best[-1], 1e-6
+    )
+
+
+def test_markov_symbols():
+    rng = np.random.default_rng(0)
+    x = np.array([*"abc"], object)[
+        ((rng.random(3000) > 0.9) * rng.integers(1, 3, 3000)).cumsum() % 3
+    ]
+    assert "order 1" in str(at.fit(x))
+    assert places(x) == []
+    x[700:800], x[50:150] = rng.choice([*"abc"], 100), None
+    assert near(places(x), 700, 800, 10)
+    assert places("".join(x[200:]), at.fit(x[1000:])) == [(a - 200, b - 200) for a, b in places(x)]
+
+
+@pytest.mark.parametrize(
+    ("law", "other", "length"),
+    [
+        (at.Categorical([0.5, 0.5]), at.Categorical([0.15, 0.85]), 60),
+        (at.Gaussian(0, 1, "covariance"), at.Gaussian(0, 4), 30),
+    ],
+)
+def test_tau_spends_its_level(law, other, length):
+    rng, tau = np.random.default_rng(0), at.default_tau(law, 1000)
+    assert (
+        0.004
+        <= np.mean([bool(at.scan(law.draw(1000, rng), law, tau)) for _ in range(3000)])
+        <= 0.015
+    )
+    planted = (np.append(law.draw(1000 - length, rng), other.draw(length, rng)) for _ in range(500))
+    assert np.mean([bool(at.scan(x, law, tau)) for x in planted]) >= 0.86
+
+
+def test_the_command_says_what_it_chose_and_can_be_overridden(run):
+    np.savetxt("t.txt", NOISES["cycle"][0](np.random.default_rng(0)) + 4 * (T // 50 == 20))
+    for options in "", "--train 100:900":
+        result = run(f"scan t.txt --json {options}")
+        assert near([(s["start"], s["stop"]) for s in json.loads(result.out)], 1000, 1050)
+        assert "Typical law: normal, a cycle of 37." in result.err
+    assert "Typical law: Gaussian" in run("scan t.txt --law gaussian").out
+    Path("t.txt").write_text("1\n2\n4\n")
+    assert "takes at least 10" in run("scan t.txt").err
