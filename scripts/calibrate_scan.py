@@ -66,8 +66,8 @@ def given(name):
     options = {"change": law.change} if isinstance(law, at.Gaussian) else {}
     fits = [
         (4 * SERIES, lambda _: law),
-        (SERIES // 2, lambda _: law.fit(law.draw(500, rng), **options)),
-        (SERIES // 2, lambda x: law.fit(x, robust=True, **options)),
+        (SERIES // 5 * 2, lambda _: law.fit(law.draw(500, rng), **options)),
+        (SERIES // 5 * 2, lambda x: law.fit(x, robust=True, **options)),
     ]
     for count, fit in fits:
         alarms = np.mean(

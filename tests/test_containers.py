@@ -180,7 +180,7 @@ def test_a_series_saved_newest_first_is_read_oldest_first(run, form):
     returns = 0.01 * np.random.default_rng(0).normal(size=120)
     returns[70] = -0.2
     pd.Series(np.exp(returns.cumsum()), DAYS.strftime(form), name="p")[::-1].to_csv("t.csv")
-    (found,) = json.loads(run("scan t.csv --log-returns --json").out)
+    (found,) = json.loads(run("scan t.csv --log-returns --law gaussian --json").out)
     assert (found["start"], found["from"]) == (49, DAYS[70].strftime(form))
     assert found["change"].endswith("to -0.2")
 

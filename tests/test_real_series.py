@@ -10,6 +10,8 @@ from helpers import close
 from scipy.signal import lfilter
 
 from exponents import atypicality as at
+from exponents.atypicality.law import Law
+from exponents.atypicality.serial import Serial
 
 T = np.arange(1500)
 NOISES = {
@@ -69,7 +71,8 @@ def test_units_spikes_and_gaps():
 
 
 @pytest.mark.parametrize("phi", [[0.9], [1.2, -0.5], [-0.7]])
-def test_the_scan_of_a_dependent_series_equals_a_brute_force_search(phi):
+def test_the_scan_of_a_dependent_series_equals_a_brute_force_search(phi, monkeypatch):
+    monkeypatch.setattr(Serial, "tidied", Law.tidied)
     x = lfilter([1], [1, *-np.array(phi)], np.random.default_rng(0).normal(size=400))
     law = at.fit(x)
     series, best = law.encode(x), np.zeros(401)

@@ -197,7 +197,14 @@ class Categorical(Law):
 
     @np.errstate(all="ignore")
     def tails(self, lengths: Ints, samples: float) -> TailBound:
-        """For two symbols, the binomial tails themselves."""
+        """For two symbols, the binomial tails themselves. For few, a fit errs as a normal one."""
+        from . import wishart  # SciPy loads on first use
+
+        if 30 * len(self.p) < samples < np.inf and len(self.p) <= 12:
+            exact, d = self.tails(lengths, np.inf), self.parameters
+            fitted = wishart.tail_bound(Code.MEAN, d, d, lengths, samples)
+            long = np.where(lengths > samples / 10, 0, -np.inf)
+            return lambda levels: np.logaddexp(exact(levels / 1.05), fitted(levels) + long)
         if samples < np.inf or len(self.p) > 2 or not self.p.all() or lengths.max() > 10**4:
             return self.tail_bound(lengths, samples)
         found = [every_type(self.p, length) for length in lengths.tolist()]

@@ -71,7 +71,7 @@ def _profile(phases: Ints, count: int, x: Floats) -> tuple[Floats, int]:
     noise *= len(x) / max(len(x) - len(seen), 1) * count / len(seen)
     kept = np.abs(harmonics) ** 2 > noise * np.log(len(x))
     kept[0] = True
-    return fft.irfft(harmonics * kept, count), 2 * np.count_nonzero(kept[1:])
+    return fft.irfft(harmonics * kept, count), 2 * int(np.count_nonzero(kept[1:]))
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,11 @@ def normal(mean: float, deviation: float, step: float) -> Margin:
 def _student(x: Floats, step: float, memory: float) -> Margin:
     """The mean of Student laws, each weighted by its likelihood and by the prior."""
     x, n = np.sort(x)[len(x) // 4000 :: len(x) // 2000 + 1], len(x)
-    nu, centre, variance = _FREEDOMS, np.median(x), x.var() + step**2 / 50
+    nu, centre, variance = (
+        _FREEDOMS,
+        np.median(x, keepdims=True),
+        x.var(keepdims=True) + step**2 / 50,
+    )
     for _ in range(8):  # EM, in the form that converges faster
         weights = 1 / (nu + (x - centre) ** 2 / variance)
         weights /= weights.sum(1, keepdims=True)

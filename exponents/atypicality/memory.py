@@ -54,10 +54,11 @@ class Memory:
         spans = _SPANS[_SPANS <= len(rows) / 10]
         X, y, n = _past_means(bridged(z), spans)[:, rows], z[rows], len(rows)
         gram, moments, grain = X @ X.T + 1e-9 * np.eye(len(X)), X @ y, (1 - spread) * (spread < 0.9)
-        weights, variance, gain = np.zeros(0), spread, 0.0
+        weights: Floats = np.zeros(0)
+        variance, gain = spread, 0.0
         for order in range(1, len(X) + 1):
             fitted = np.linalg.solve(gram[:order, :order], moments[:order])
-            left = max(y @ y - fitted @ moments[:order], 1e-12) / n
+            left = max(float(y @ y - fitted @ moments[:order]), 1e-12) / n
             found = n / 2 * np.log(
                 (y @ y / n + grain + 1e-12) / (left + grain)
             ) - order / 2 * np.log(n)

@@ -45,6 +45,12 @@ def _union(law: Law, bound: TailBound, lengths: Ints, weights: Floats, tau: floa
     return sum_over_lengths(lengths, weights * np.exp(bound(law.price(lengths, tau))))
 
 
+def _apart(law: Law, lengths: Ints) -> Floats:
+    """The share of stretches that are not near copies of each other. Moving either end of a long
+    one hardly changes it, so that share falls like 1/l² (Siegmund and Venkatraman, 1995)."""
+    return 1 / (1 + lengths / (15 + law.parameters + law.reach)) ** 2
+
+
 @dataclass(frozen=True)
 class _Null:
     shape: Hashable
@@ -61,7 +67,10 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
     law, lengths = null.law, length_bins(shortest, longest, _EVERY)
     least = 1 if law.reach else 2  # for single samples that stand alone, the bound is tight
     series = law.simulated(law.trial_length // (1 + law.parameters // 8), np.random.default_rng(0))
-    bound, weights = law.tails(lengths, np.inf), len(series.values) * (lengths >= least)
+    bound, weights = (
+        law.tails(lengths, np.inf),
+        (lengths >= least) * len(series.values) * _apart(law, lengths),
+    )
 
     def expected(tau: float) -> float:
         return _union(law, bound, lengths, weights, tau).item()
@@ -75,10 +84,9 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
         bits = np.sort([s.bits for s in found if s.stop >= s.start + least])[::-1]
         if len(bits) > _CLUMPS or tau < 0.5:
             break
-    if len(bits) > _CLUMPS:
-        tau += bits[_CLUMPS]
-    count = np.count_nonzero(bits > (bits[_CLUMPS] - 1e-9 if len(bits) > _CLUMPS else 0))
-    return min((count + 3) / max(expected(tau), 1), 1)
+    more = bits[_CLUMPS] + 1e-6 if len(bits) > _CLUMPS else 0.0  # ties fall on one side, in both
+    count, tau = np.count_nonzero(bits > more), tau + more
+    return min((count + 3) / max(expected(tau), 1), 10)
 
 
 def default_tau(
@@ -108,7 +116,7 @@ def default_tau(
     --------
     >>> from exponents.atypicality import Categorical
     >>> round(default_tau(Categorical([0.5, 0.5]), 1000))
-    11
+    10
     """
     if not (isinstance(false_alarm, Real) and 0 < false_alarm < 1):
         raise ValueError(f"false_alarm is {false_alarm!r}; give a level between 0 and 1")
@@ -122,7 +130,9 @@ def default_tau(
         samples *= (NormalDist().inv_cdf(level / 2) / NormalDist().inv_cdf(false_alarm / 2)) ** 2
     bound = law.tails(lengths, samples)
     excess = _clumping(_Null(law.shape, law.exact), shortest, max(int(lengths[-1]), shortest))
-    weights = (n - lengths + 1) * np.where((lengths > 1) | (law.reach > 0), excess, 1)
+    weights = (n - lengths + 1) * np.where(
+        (lengths > 1) | (law.reach > 0), np.minimum(excess * _apart(law, lengths), 1), 1
+    )
 
     def too_low(tau: float) -> bool:
         union = _union(law, bound, lengths, weights, tau)

@@ -11,7 +11,7 @@ from ..core.probability import describe
 from ..procedures import NAMED_TESTS
 from ..simulation import error_probability
 from ..tables import comparison
-from ..tables.columns import Columns, rows_where, stack
+from ..tables.columns import Columns, csv_text, records, rows_where, stack
 from ..theorems import Solver, reject_exponent, sequential_exponent
 from . import options, output, typed
 
@@ -105,9 +105,9 @@ def compare(
         mu = [None] * len(pi) if model.distinct else np.broadcast_to(model.mu, pairs)[:, 0].tolist()
         output.print_json([
             row | {"mu": mu[row["pair"]], "pi": pi[row["pair"]], "unit": unit}
-            for row in output.records(table)
+            for row in records(table)
         ])  # fmt: skip
     elif as_csv:
-        click.echo(output.csv_text(table), nl=False)
+        click.echo(csv_text(table), nl=False)
     else:
         _print_tables(table, gl, unit, list(others))

@@ -1,6 +1,7 @@
 """`exponents explore`."""
 
 import os
+import runpy
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,13 +13,14 @@ import click
 @click.option("--port", type=click.IntRange(1, 65535), help="The port [a free one].")
 @click.option("--no-browser", is_flag=True, help="Print the address, and open nothing.")
 def explore(port: int | None, no_browser: bool) -> None:
-    """Move sliders, and watch the exponents follow.
+    """Short illustrated lessons, with sliders.
 
     The app listens on this machine only. Ctrl-C stops it.
     """
     if find_spec("marimo") is None:
         raise ValueError('the explorer needs marimo; in the clone, run: pip install ".[explore]"')
     app = Path(__file__).parent.parent / "explorer" / "app.py"
-    command = [sys.executable, "-m", "marimo", "--yes", "run", str(app), "--host", "127.0.0.1"]
-    command += ["--port", str(port)] * (port is not None) + ["--headless"] * no_browser
-    os.execve(sys.executable, command, os.environ | {"MARIMO_SKIP_UPDATE_CHECK": "1"})
+    sys.argv = ["marimo", "--yes", "run", str(app), "--host", "127.0.0.1"]
+    sys.argv += ["--port", str(port)] * (port is not None) + ["--headless"] * no_browser
+    os.environ["MARIMO_SERVER_SKIP_UPDATE_CHECK"] = "1"
+    runpy.run_module("marimo", run_name="__main__")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ..core.progress import with_progress
+from ..tables.columns import csv_text
 from . import output
 
 
@@ -15,10 +16,10 @@ from . import output
 )  # fmt: skip
 @click.option("--only", multiple=True, metavar="NAME", help="Make just this figure.")
 @click.option("--format", "suffix", type=click.Choice(["png", "pdf", "svg"]), default="png")
-def figures(out: Path, only: tuple[str, ...], suffix: str) -> None:
+@click.option("--bits", is_flag=True, help="Give exponents in bits, not nats.")
+def figures(out: Path, only: tuple[str, ...], suffix: str, bits: bool) -> None:
     """Draw every figure, with its numbers as CSV beside it."""
     from ..gallery import GALLERY
-    from ..plots.style import new_figure
 
     for name in only:
         if name not in GALLERY:
@@ -26,8 +27,7 @@ def figures(out: Path, only: tuple[str, ...], suffix: str) -> None:
     out.mkdir(parents=True, exist_ok=True)
     names = only or list(GALLERY)
     for name in with_progress(names, "figures"):
-        table, figure = GALLERY[name].table(), new_figure()
-        GALLERY[name].draw(table, figure)
+        table, figure = GALLERY[name].make(bits)
         output.save_figure(figure, out / f"{name}.{suffix}")
-        output.write_whole(out / f"{name}.csv", output.csv_text(table).encode())
+        output.write_whole(out / f"{name}.csv", csv_text(table).encode())
     click.echo("\n".join(str(out / f"{name}.{suffix}") for name in names))

@@ -1,7 +1,5 @@
 """Tables, JSON and CSV, and files that appear whole or not at all."""
 
-import csv
-import io
 import json
 import math
 import os
@@ -12,16 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..tables.columns import Columns
+from ..tables.columns import Columns, cell_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-
-def records(table: Columns) -> list[dict[str, Any]]:
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    return [dict(zip(table, row, strict=True)) for row in rows]
 
 
 def _strict(value: Any) -> Any:
@@ -39,22 +32,6 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(_strict(value), allow_nan=False))
 
 
-def _cell(value: Any, digits: int, missing: str) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return missing if math.isnan(value) else f"{value:.{digits}g}"
-    return str(value)
-
-
-def csv_text(table: Columns) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(table)
-    writer.writerows([_cell(value, 10, "") for value in row.values()] for row in records(table))
-    return text.getvalue()
-
-
 def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) -> None:
     from ..plots.style import new_figure
 
@@ -64,7 +41,9 @@ def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) ->
 
 
 def print_table(table: Columns) -> None:
-    cells = [[name, *(_cell(v, 6, "-") for v in column.tolist())] for name, column in table.items()]
+    cells = [
+        [name, *(cell_text(v, 6, "-") for v in column.tolist())] for name, column in table.items()
+    ]
     widths = [max(map(len, column)) for column in cells]
     rows = zip(*cells, strict=True)
     click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows))

@@ -9,6 +9,7 @@ from .. import simulation
 from ..core.model import Model, point_of
 from ..procedures import Test
 from ..procedures.reject import Reject
+from ..tables.columns import records
 from ..tables.comparison import error_columns
 from . import options, output, typed
 
@@ -46,7 +47,7 @@ def check(
     )
     if as_json:
         names = "predicted", "fitted", "standard_error", "agrees", "power"
-        points = output.records(error_columns(result.points))
+        points = records(error_columns(result.points))
         output.print_json({name: getattr(result, name) for name in names} | {"points": points})
     else:
         click.echo(f"{result.points}\n{result}")
@@ -99,6 +100,6 @@ def sample_size(
     result = simulation.sample_size(model, error, test=test, rng=seed, workers=workers)
     plan = {"target": error, "call": result.call, "command": _command(result.options)}
     if as_json:
-        output.print_json(output.records(error_columns(result.error))[0] | plan)
+        output.print_json(records(error_columns(result.error))[0] | plan)
     else:
         click.echo(f"{result}\n         or: {plan['command']}")

@@ -15,6 +15,8 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import FunctionCache
 
+from .progress import say_once
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -35,11 +37,14 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, *arguments: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            found = super().load_overload(*arguments)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
-            return None
+            found = None
+        if found is None:
+            say_once("Compiling the inner loops. This takes some seconds, and only the first time.")
+        return found
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):

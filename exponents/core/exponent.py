@@ -2,12 +2,16 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .arrays import Bools, Floats, Shaped, every, shaped
+from .display import html_table
 from .gradient import Envelope, Gradient
 from .minimiser import Minimiser
 from .quantity import Quantity
@@ -90,6 +94,11 @@ class Exponent(Quantity):
             envelope=self.envelope and self.envelope[index],
         )  # fmt: skip
 
+    def _repr_html_(self) -> str:
+        names = "lower", "upper", "certified"
+        columns = {"nats": self.value, "bits": self.bits} | {n: getattr(self, n) for n in names}
+        return html_table(self.name, columns, "" if self.shape else repr(self.minimiser))
+
     def __repr__(self) -> str:
         if self.shape:
             values: Floats = self.value
@@ -106,9 +115,22 @@ class Exponent(Quantity):
         return f"{self.name}: {self.value:.6g} nats, {status}{way}"
 
 
+_QUIET = ContextVar("quiet", default=False)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Give no `UncertifiedWarning`. Unlike a warnings filter, this holds for one thread alone."""
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
+
+
 def warn_if_uncertified(result: Exponent, cause: str) -> None:
     """Warn the caller of the public function that called this one."""
-    if not every(np.asarray(result.certified)):
+    if not every(np.asarray(result.certified)) and not _QUIET.get():
         lower, upper = (
             np.extract(np.logical_not(result.certified), a) for a in (result.lower, result.upper)
         )

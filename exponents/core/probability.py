@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .arrays import Shaped, shaped
+from .display import html_table
 from .quantity import Quantity
 
 
@@ -84,6 +85,9 @@ class Probability(Quantity):
         return list(
             map(describe, *map(np.ravel, (self.log_value, self.relative_error, self.method)))
         )
+
+    def _repr_html_(self) -> str:
+        return html_table("Probability", {"value": self.texts(), "log": np.ravel(self.log_value)})
 
     def __repr__(self) -> str:
         return abridged(self.texts())

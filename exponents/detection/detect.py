@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
+from ..core.display import html_table
 from ..core.laws import as_law, in_order, is_distribution
 from ..core.model import FalseAlarm, check_false_alarm, outlier_count, whole_numbers
 from ..procedures import Given, Test
@@ -63,6 +64,11 @@ class Detection:
         return ", ".join(
             str(row if self.row_labels is None else self.row_labels[row]) for row in rows
         )
+
+    def _repr_html_(self) -> str:
+        (title, _, note), top = repr(self).partition("\n"), np.argsort(-self.scores)[:5].tolist()
+        names = [self._names([row]) for row in top]
+        return html_table(title, {"sequence": names, "score": self.scores[top]}, note)
 
     def __repr__(self) -> str:
         p, iid = (

@@ -1,59 +1,54 @@
-"""The marimo notebook. marimo runs each cell again when a name that it reads changes."""
-
-from typing import Any
-
 import marimo
 
-app = marimo.App(width="medium", app_title="Error exponents")
+__generated_with = "0.17.0"
+app = marimo.App(width="medium", app_title="Error exponents", css_file="style.css")
+
+with app.setup:
+    from typing import Any
+
+    import marimo as mo
 
 
 @app.cell
 def _() -> Any:
-    import marimo as mo
+    with mo.status.spinner("Loading the lessons"):
+        from exponents.explorer import lessons, page
 
-    from exponents.explorer import panels
-
-    return mo, panels
-
-
-@app.cell
-def _(mo: Any) -> Any:
-    _laws = {"μ(0)": 0.2, "μ(1)": 0.3, "π(0)": 0.5, "π(1)": 0.3}
-    _sizes = [3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30, 50, 100, 300, 1000]
-    sliders = mo.ui.dictionary(
-        {k: mo.ui.slider(0, 1, 0.01, v, label=k, show_value=True) for k, v in _laws.items()}
-        | {
-            "M": mo.ui.slider(steps=_sizes, value=5, label="Sequences, M", show_value=True),
-            "T": mo.ui.slider(1, 5, label="Outliers, T", show_value=True),
-        }
-    )
-    length = mo.ui.slider(10, 1000, 10, 100, label="Length, n", show_value=True)
-    _names = ("μ(0)", "μ(1)"), ("π(0)", "π(1)"), ("M", "T")
-    mo.vstack(
-        [
-            mo.md(
-                "## Finding the outliers among M sequences\n\nOutliers follow μ, and the others π. "
-                "The third symbol has the probability that the sliders leave."
-            ),
-            mo.hstack([*(mo.vstack([sliders[k] for k in pair]) for pair in _names), length]),
-        ]
-    )
-    return length, sliders
+    # Each control has a name of its own. marimo keeps one waiting update for a name, so in a
+    # group a quick second move would drop the first.
+    _address = mo.query_params()
+    lesson = page.chooser(_address)
+    mu = page.slider("mu", _address)
+    pi = page.slider("pi", _address)
+    mu_third = page.slider("mu_third", _address)
+    pi_third = page.slider("pi_third", _address)
+    level = page.slider("level", _address)
+    M = page.slider("M", _address)
+    T = page.slider("T", _address)
+    n = page.slider("n", _address)
+    sample = mo.ui.run_button(label="Simulate")
+    controls = {
+        "mu": mu, "pi": pi, "mu_third": mu_third, "pi_third": pi_third, "level": level,
+        "M": M, "T": T, "n": n, "sample": sample,
+    }  # fmt: skip
+    mo.output.replace(lesson)
+    return M, T, controls, lesson, lessons, level, mu, mu_third, n, page, pi, pi_third, sample
 
 
 @app.cell
-def _(mo: Any, panels: Any, sliders: Any) -> None:
-    mo.Html(panels.panel(panels.exponents, sliders.value))
+def _(controls: Any, lesson: Any, page: Any) -> None:
+    page.introduction(lesson.value, controls)
 
 
 @app.cell
-def _(mo: Any, panels: Any, sliders: Any) -> None:
-    mo.Html(panels.panel(panels.pictures, sliders.value, quiet=True))
-
-
-@app.cell
-def _(length: Any, mo: Any, panels: Any, sliders: Any) -> None:
-    mo.Html(panels.panel(lambda m: panels.simulation(m, length.value), sliders.value, quiet=True))
+def _(
+    M: Any, T: Any, lesson: Any, lessons: Any, level: Any, mu: Any, mu_third: Any, n: Any,
+    page: Any, pi: Any, pi_third: Any, sample: Any,
+) -> None:  # fmt: skip
+    _values = (c.value for c in (mu, pi, M, T, n, level, mu_third, pi_third, sample))
+    if sample.value:
+        mo.output.replace(mo.md("Simulating. The first time, this also compiles for some seconds."))
+    mo.output.replace(page.result(lesson.value, lessons.Setting(*_values)))
 
 
 if __name__ == "__main__":

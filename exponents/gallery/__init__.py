@@ -1,6 +1,6 @@
 """The figures that `exponents figures` makes. Each is a table of numbers and a way to draw it."""
 
-from . import atypical, exponent_curves, geometry, lessons, other_tests, simulations
+from . import atypical, exponent_curves, geometry, lessons, other_tests, simulations, trade_offs
 from .entry import Entry
 
 GALLERY: dict[str, Entry] = {
@@ -9,5 +9,6 @@ GALLERY: dict[str, Entry] = {
     **simulations.ENTRIES,
     **geometry.ENTRIES,
     **lessons.ENTRIES,
+    **trade_offs.ENTRIES,
     **atypical.ENTRIES,
 }

@@ -58,7 +58,8 @@ def draw_stretch_probability(table: Columns, figure: Figure) -> None:
 def sample_probability() -> Columns:
     tau = np.arange(1, 13)
     found = at.sample_probability(_COIN, tau, samples=4_000_000, rng=0)
-    return {"tau": tau, "log_probability": np.log(found), "relative_error": found.relative_error}
+    errors = {"log_probability": np.log(found), "relative_error": found.relative_error}
+    return {"tau": tau, "bound": found.bound} | errors
 
 
 def draw_sample_probability(table: Columns, figure: Figure) -> None:
@@ -67,9 +68,9 @@ def draw_sample_probability(table: Columns, figure: Figure) -> None:
     ax.errorbar(
         tau, p, bars, fmt="o", color=COLOURS[0], capsize=3, label="simulated, ± 2 standard errors"
     )
-    constant = np.ceil(10 * np.max(p * 2.0**tau / (np.sqrt(tau) + 1))) / 10
-    shape = f"the bound's form, $(K_1√τ + K_2)\\,2^{{-τ}}$, drawn with $K_1 = K_2 = {constant:g}$"
-    ax.semilogy(tau, constant * (np.sqrt(tau) + 1) * 2.0**-tau, "--", color="black", label=shape)
+    ax.semilogy(
+        tau, table["bound"], "--", color="black", label="the union bound, $Σ_l\\, l\\, P_A(l)$"
+    )
     ax.set(xlabel="Price of a start, τ (bits)", ylabel="Chance of lying in an atypical stretch")
     ax.set_title("One toss of a fair coin; stretches of up to 1,000")
     legend_below(ax)

@@ -51,14 +51,24 @@ def several_outliers() -> Columns:
     return _keep(stack(tables), "T", "M", "optimal", "gl", "bound")
 
 
+def _panels(table: Columns, figure: Figure, kinds: dict[str, str], title: str) -> None:
+    """One for each T, with a dot for each M."""
+    tables = rows_where(table, "T")
+    figure.set_size_inches(8, 4)
+    for ax, rows in zip(figure.subplots(1, len(tables), sharey=True), tables, strict=True):
+        draw_curves(ax, [(f"$T$ = {rows['T'][0]}", rows)], kinds, dots=True).label_outer()
+        ax.legend().remove()
+    figure.legend(handles=ax.lines, loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle(f"{title}: {_PAIR}")
+
+
 def draw_several_outliers(table: Columns, figure: Figure) -> None:
-    series = [(f"$T$ = {rows['T'][0]}", rows) for rows in rows_where(table, "T")]
     kinds = {
         "optimal": "common limit, $2B(μ, π)$",
         "gl": "GL test (Theorem 9)",
         "bound": "lower bound (Theorem 10)",
     }
-    draw_curves(figure.subplots(), series, kinds).set_title(f"Identical outliers: {_PAIR}")
+    _panels(table, figure, kinds, "Identical outliers")
 
 
 def distinct_outliers() -> Columns:
@@ -88,24 +98,30 @@ def draw_distinct_outliers(table: Columns, figure: Figure) -> None:
 def unknown_number() -> Columns:
     tables = []
     for T in 2, 5:
-        for at_most in False, True:
-            table, _ = compare(Model(MU, PI, _sizes(2 * T + 1, 1000), T, at_most=at_most))
-            outliers = f"1 to {T} (Theorem 11)" if at_most else f"exactly {T} (Theorem 9)"
-            tables.append(table | {"outliers": np.full(len(table["M"]), outliers)})
-    return _keep(stack(tables), "outliers", "M", "optimal", "gl")
+        M = _sizes(2 * T + 1, 1000)
+        exact, table = (compare(Model(MU, PI, M, T, at_most=flag))[0] for flag in (False, True))
+        tables.append(table | {"exact_optimal": exact["optimal"], "exact_gl": exact["gl"]})
+    return _keep(stack(tables), "T", "M", "exact_optimal", "exact_gl", "optimal", "gl")
 
 
 def draw_unknown_number(table: Columns, figure: Figure) -> None:
-    series = [(rows["outliers"][0], rows) for rows in rows_where(table, "outliers")]
-    kinds = {"optimal": "optimal: $2B$ for exactly $T$, $C$ for 1 to $T$", "gl": "GL test"}
-    ax = draw_curves(figure.subplots(), series, kinds)
-    ax.set_title(f"The price of not knowing $T$: {_PAIR}")
+    kinds = {
+        "exact_optimal": "exactly $T$: optimal, $2B$",
+        "exact_gl": "exactly $T$: GL test (Theorem 9)",
+        "optimal": "1 to $T$: optimal, $C$",
+        "gl": "1 to $T$: GL test (Theorem 11)",
+    }
+    _panels(table, figure, kinds, "The price of not knowing $T$")
 
 
 ENTRIES = {
-    "example2": Entry(example2, draw_example2),
-    "example2_exact": Entry(example2_exact, draw_example2),
-    "several_outliers": Entry(several_outliers, draw_several_outliers),
-    "distinct_outliers": Entry(distinct_outliers, draw_distinct_outliers),
-    "unknown_number": Entry(unknown_number, draw_unknown_number),
+    "example2": Entry(example2, draw_example2, "optimal bound"),
+    "example2_exact": Entry(example2_exact, draw_example2, "optimal gl bound"),
+    "several_outliers": Entry(several_outliers, draw_several_outliers, "optimal gl bound"),
+    "distinct_outliers": Entry(
+        distinct_outliers, draw_distinct_outliers, "optimal pi_known gl bound"
+    ),
+    "unknown_number": Entry(
+        unknown_number, draw_unknown_number, "optimal gl exact_optimal exact_gl"
+    ),
 }

@@ -33,10 +33,14 @@ ENTRIES = {
     "simplex": Entry(
         lambda: _worst_error(_TERNARY),
         lambda _, figure: plot_simplex(_TERNARY, ax=_square(figure).subplots()),
+        draw_in_bits=lambda _, f: plot_simplex(_TERNARY, bits=True, ax=_square(f).subplots()),
     ),
     "decision_regions": Entry(
         lambda: _worst_error(_THREE),
         lambda _, figure: plot_decision_regions(_THREE, ax=_square(figure).subplots()),
+        draw_in_bits=lambda _, f: plot_decision_regions(
+            _THREE, bits=True, ax=_square(f).subplots()
+        ),
     ),
     "ratio_map": Entry(
         lambda: ratios(_MAP, 60),

@@ -1,5 +1,8 @@
 """The classical exponents, and the paper's negative results."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -8,6 +11,7 @@ from ..classical import hoeffding, hoeffding_log_errors, sanov, sanov_log_probab
 from ..classical.divergences import bhattacharyya
 from ..core.model import Model
 from ..plots.style import COLOURS, axes, legend_below, series_styles
+from ..plots.tails import draw_tail, tail_table
 from ..tables.columns import Columns, rows_where, stack
 from ..tables.comparison import error_columns
 from .entry import Entry
@@ -43,43 +47,49 @@ def draw_sanov_limit(table: Columns, figure: Figure) -> None:
     legend_below(ax, ncols=2)
 
 
+def die_tail() -> Columns:
+    return tail_table([1 / 6] * 6, np.arange(1.0, 7), 5, np.arange(2, 81, 2))
+
+
+def draw_die_tail(table: Columns, figure: Figure) -> None:
+    draw_tail(figure.subplots(), table).set_title("A fair die averages at least 5")
+
+
+_P, _Q = (0.9, 0.1), (0.5, 0.5)
+
+
 def trade_off() -> Columns:
-    curve = hoeffding(PI, MU)
-    tables = [
-        {"n": np.full(len(curve.rate), np.inf), "under_p": curve.rate, "under_q": curve.value}
-    ]
+    curve = hoeffding(_P, _Q)
+    points = [(0, curve.stein[0]), (curve.stein[1], 0), (curve.chernoff, curve.chernoff)]
+    parts = {"Hoeffding's curve": (curve.rate, curve.value), "marks": np.transpose(points)}
     for n in 50, 500:
-        first, second = hoeffding_log_errors(PI, MU, np.linspace(0.002, 0.33, 15), n=n)
-        tables.append({"n": np.full(len(first), n), "under_p": -first / n, "under_q": -second / n})
-    return stack(tables)
+        parts[f"exact, n = {n}"] = np.divide(
+            hoeffding_log_errors(_P, _Q, np.linspace(0.01, 0.5, 15), n=n), -n
+        )
+    return stack(
+        [
+            {"kind": np.full(len(p), kind), "under_p": p, "under_q": q}
+            for kind, (p, q) in parts.items()
+        ]
+    )
 
 
 def draw_trade_off(table: Columns, figure: Figure) -> None:
-    ax, curve, example = axes(figure.subplots()), hoeffding(PI, MU), impossibility.example_1(MU, PI)
-    limit, *finite = rows_where(table, "n")
-    ax.plot(limit["under_p"], limit["under_q"], color="black", label="Hoeffding's curve")
+    ax, (limit, marks, *finite) = axes(figure.subplots()), rows_where(table, "kind")
+    ax.plot(limit["under_p"], limit["under_q"], color="black", label=limit["kind"][0])
     for rows, style in zip(finite, series_styles(2), strict=True):
-        ax.plot(
-            rows["under_p"],
-            rows["under_q"],
-            linestyle="",
-            mfc="none",
-            label=f"exact, $n$ = {rows['n'][0]:.0f}",
-            **style,
+        ax.plot(rows["under_p"], rows["under_q"], ls="", mfc="none", label=rows["kind"][0], **style)
+    names = {"Stein, $D(p‖q)$": (30, -3), "Stein, $D(q‖p)$": (-80, 45), "Chernoff, $C$": (25, 45)}
+    for (name, offset), p, q in zip(names.items(), marks["under_p"], marks["under_q"], strict=True):
+        ax.plot(p, q, "o", color="black", markersize=5)
+        line = {"arrowstyle": "-", "color": "0.5"}
+        ax.annotate(
+            f"{name} = {max(p, q):.3f}", (p, q), offset, textcoords="offset points", arrowprops=line
         )
-    marks = [
-        ("Stein, $D(p‖q)$", (0, curve.stein[0]), (0.03, 0.335)),
-        ("Stein, $D(q‖p)$", (curve.stein[1], 0), (0.31, 0.06)),
-        ("Chernoff, $C(p, q)$", (curve.chernoff, curve.chernoff), (0.12, 0.18)),
-        (f"Example 1: {example.value:.4f} at $2B$", (example.rate, example.value), (0.2, 0.11)),
-    ]
-    for name, point, place in marks:
-        ax.plot(*point, "o", color="black", markersize=5)
-        ax.annotate(name, point, place, arrowprops={"arrowstyle": "-", "color": "0.5"})
     ax.set(
         xlabel="Exponent of the error under $p$ (nats)",
         ylabel="Exponent of the error under $q$ (nats)",
-        title="$p$ = (0.7, 0.3) against $q$ = (0.3, 0.7)",
+        title=f"$p$ = {_P} against $q$ = {_Q}",
     )
     legend_below(ax, ncols=3)
 
@@ -123,18 +133,21 @@ def proposition4() -> Columns:
     return error_columns(impossibility.proposition_4(Model(MU, PI, 3), n, rng=0))
 
 
-def draw_proposition4(table: Columns, figure: Figure) -> None:
+def draw_proposition4(table: Columns, figure: Figure, unit: float = 1) -> None:
     figure.set_size_inches(8, 3.6)
     left, right = map(axes, figure.subplots(1, 2))
     n, log_p = table["n"], table["log_error"]
-    left.semilogx(n, log_p / np.log(10), "o-", color=COLOURS[0])
+    bars: dict[str, Any] = {"fmt": "o-", "color": COLOURS[0], "mfc": "white", "capsize": 5}
+    left.errorbar(n, log_p / np.log(10), 2 * table["relative_error"] / np.log(10), **bars)
     left.set(
         xlabel=_LENGTH,
         ylabel="log$_{10}$ of the false-alarm probability",
-        title="Test (28): false alarms vanish",
+        title="False alarms vanish,",
+        xscale="log",
     )
-    right.semilogx(n, -log_p / n, "o-", color=COLOURS[0])
-    right.set(xlabel=_LENGTH, ylabel=_RATE, title="but their exponent is 0")
+    right.errorbar(n, -log_p / (n * unit), 2 * table["relative_error"] / (n * unit), **bars)
+    right.set(xlabel=_LENGTH, ylabel=_RATE, xscale="log", title="but their exponent is 0")
+    figure.suptitle(f"Test (28) at $M$ = 3 and π = {PI}. The bars are ± 2 standard errors")
 
 
 def theorem12() -> Columns:
@@ -149,7 +162,7 @@ def draw_theorem12(table: Columns, figure: Figure) -> None:
     ax = axes(figure.subplots())
     for rows, style in zip(rows_where(table, "rate"), series_styles(3), strict=True):
         ax.plot(
-            rows["mu"], rows["at_most"], markevery=4, label=f"{rows['rate'][0]:g} nats", **style
+            rows["mu"], rows["at_most"], markevery=4, label=f"{rows['rate'][0]:.2g} nats", **style
         )
     ax.set(
         xlabel="μ(0) of one more outlier, where π(0) = 0.7",
@@ -160,9 +173,12 @@ def draw_theorem12(table: Columns, figure: Figure) -> None:
 
 
 ENTRIES = {
-    "sanov": Entry(sanov_limit, draw_sanov_limit),
-    "hoeffding": Entry(trade_off, draw_trade_off),
-    "example1": Entry(example1, draw_example1),
-    "proposition4": Entry(proposition4, draw_proposition4),
-    "theorem12": Entry(theorem12, draw_theorem12),
+    "sanov": Entry(sanov_limit, draw_sanov_limit, "exact exponent"),
+    "tail": Entry(die_tail, draw_die_tail),
+    "hoeffding": Entry(trade_off, draw_trade_off, "under_p under_q"),
+    "example1": Entry(example1, draw_example1, "optimal at_most"),
+    "proposition4": Entry(
+        proposition4, draw_proposition4, "", partial(draw_proposition4, unit=np.log(2))
+    ),
+    "theorem12": Entry(theorem12, draw_theorem12, "rate at_most"),
 }

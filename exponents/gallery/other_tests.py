@@ -40,6 +40,6 @@ def draw_best_tests(table: Columns, figure: Figure) -> None:
 
 
 ENTRIES = {
-    "five_tests": Entry(five_tests, draw_five_tests),
-    "best_test": Entry(best_test, draw_best_tests),
+    "five_tests": Entry(five_tests, draw_five_tests, " ".join(["optimal", *FIVE_TESTS])),
+    "best_test": Entry(best_test, draw_best_tests, " ".join(FIVE_TESTS)),
 }

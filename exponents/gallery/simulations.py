@@ -77,5 +77,5 @@ def draw_cross_checks(table: Columns, figure: Figure) -> None:
 
 ENTRIES = {
     "error_curves": Entry(error_curves, draw_error_curves),
-    "cross_checks": Entry(cross_checks, draw_cross_checks),
+    "cross_checks": Entry(cross_checks, draw_cross_checks, "predicted fitted standard_error"),
 }

@@ -25,22 +25,25 @@ def draw_curves(
     series: Sequence[tuple[str, Columns]],
     kinds: Mapping[str, str],
     unit: str = "nats",
+    dots: bool = False,
 ) -> Axes:
     """Dashes tell the `kinds` of exponent apart. Colours and markers tell the named series
-    apart or, if there is only one, the kinds again."""
+    apart or, if there is only one, the kinds again. `dots` leaves the values of M unjoined."""
     ax, alone, spare = axes(ax), len(series) == 1, cycle(_MORE_DASHES)
     dashes: dict[str, Any] = {kind: _DASHES.get(kind) or next(spare) for kind in kinds}
-    styles = series_styles(len(kinds) if alone else len(series))
+    styles = series_styles(len(kinds) if alone else len(series), ax)
     handles, lines = [], []
     for s, (name, table) in enumerate(series):
-        order = np.argsort(table["M"])
+        order = np.argsort(table["M"].astype(float))
         for k, (kind, label) in enumerate(kinds.items()):
-            level = kind in ("optimal", "pi_known") and len(order) > 1
+            level = kind.endswith(("optimal", "pi_known")) and len(order) > 1
             style = styles[k if alone else s] | {"linestyle": dashes[kind]}
             style |= {"marker": ""} if level else {}
-            every = (0.12 * k / len(kinds), 0.12) if len(order) > 12 else None
+            style |= {"linestyle": "", "markersize": 3} if dots and not level else {}
+            every = (0.12 * k / len(kinds), 0.12) if len(order) > 12 and not dots else None
+            label += " (infinite)" * bool(np.isinf(table[kind]).all())
             ax.plot(
-                table["M"][order],
+                table["M"][order].astype(float),
                 table[kind][order],
                 markevery=every,
                 label=label if alone else f"{name}: {label}",
@@ -51,7 +54,7 @@ def draw_curves(
                 lines.append(Line2D([], [], label=label, **key))
         handles.append(Line2D([], [], linestyle="", label=name, **styles[s]))
     if alone:
-        ax.set_title(series[0][0], fontsize="medium")
+        ax.set_title(series[0][0], fontsize="medium", wrap=True)
         handles, lines = lines[: -(-len(lines) // 2)], lines[-(-len(lines) // 2) :]
     gaps = [Line2D([], [], linestyle="", label=" ")] * abs(len(handles) - len(lines))
     entries = handles + gaps + lines if len(handles) < len(lines) else handles + lines + gaps
@@ -59,7 +62,7 @@ def draw_curves(
     ax.set(
         xscale="log",
         xlabel="Number of sequences, $M$",
-        ylabel=f"Error exponent ({unit} per sample)",
+        ylabel=f"Exponent ({unit} per sample)",
     )
     ax.set_ylim(bottom=-0.02 * ax.get_ylim()[1])
     return ax
@@ -73,16 +76,30 @@ def title_of(name: str) -> str:
     return NAMED_TESTS[name].title if name in NAMED_TESTS else plain_text(name)
 
 
-def draw_comparison(ax: Axes | None, table: Columns, bits: bool, tests: Sequence[str] = ()) -> Axes:
-    kinds = {kind: name for kind, name in _NAMES.items() if np.isfinite(table[kind]).any()}
+def draw_comparison(
+    ax: Axes | None,
+    table: Columns,
+    bits: bool,
+    tests: Sequence[str] = (),
+    without: Sequence[str] = (),
+) -> Axes:
+    kinds = {kind: name for kind, name in _NAMES.items() if not np.isnan(table[kind]).all()}
     if tests:
         kinds = {"optimal": _NAMES["optimal"]} | {name: title_of(name) for name in tests}
     kinds |= {kind: name for kind, name in _TRADE_OFFS.items() if kind in table}
+    if not set(without) < kinds.keys():
+        raise ValueError(f"without is {without!r:.60}; give a list of some of {list(kinds)}")
+    kinds = {kind: name for kind, name in kinds.items() if kind not in without}
     return draw_curves(ax, by_pair(table), kinds, "bits" if bits else "nats")
 
 
 def plot_against_m(
-    model: Model, tests: Tests | None = None, *, bits: bool = False, ax: Axes | None = None
+    model: Model,
+    tests: Tests | None = None,
+    *,
+    without: Sequence[str] = (),
+    bits: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """The exponents of each of the model's pairs, against M.
 
@@ -93,6 +110,8 @@ def plot_against_m(
     tests
         Tests to draw beside the optimal exponent: a list, or a dictionary by the names to show.
         By default, the GL test and its lower bound.
+    without
+        Curves to leave out, such as "optimal" or "bound".
     bits
         Whether to use bits, and not nats.
     ax
@@ -112,4 +131,4 @@ def plot_against_m(
     """
     named = by_name(tests)
     table = compare(model, bits=bits)[0] | exponent_columns(model, named, bits)
-    return draw_comparison(ax, table, bits, list(named))
+    return draw_comparison(ax, table, bits, list(named), without)

@@ -1,14 +1,16 @@
 """Error probabilities against the length of the sequences."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Seed
+from ..core.arrays import Floats, Seed
 from ..core.model import Model, require_one_point
+from ..core.rules import NoSaddleError
 from ..procedures import Test
 from ..simulation import error_probability
 from ..tables.columns import Columns
@@ -19,38 +21,69 @@ from .style import axes, legend_below, series_styles
 
 
 def draw_errors(ax: Axes | None, series: Sequence[tuple[str, Columns]]) -> Axes:
-    """Exact points are filled and sampled ones open. An `exponent` column adds its slope."""
-    ax, handles = axes(ax), []
+    """Exact points are filled and sampled ones open. An `exponent` column adds its slope, and a
+    `saddlepoint` column a line."""
+    ax, handles, lines = axes(ax), [], {}
     keys = {"exact": ("black", "exact"), "sampled": ("white", "sampled, ± 2 standard errors")}
-    for (name, table), style in zip(series, series_styles(len(series)), strict=True):
+    for (name, table), style in zip(series, series_styles(len(series), ax), strict=True):
         n, y, error = table["n"], table["log_error"] / np.log(10), table["relative_error"]
         limits, exact = error == np.inf, error == 0
         sampled = ~limits & ~exact
-        ax.plot(n[exact], y[exact], linestyle="", **style)
+        ax.plot(n[exact], y[exact], linestyle="", label=f"{name}, exact", **style)
         bars = 2 * error[sampled] / np.log(10)
-        ax.errorbar(n[sampled], y[sampled], bars, linestyle="", mfc="white", capsize=4, **style)
+        ax.errorbar(
+            n[sampled],
+            y[sampled],
+            bars,
+            linestyle="",
+            label=f"{name}, sampled",
+            mfc="white",
+            capsize=4,
+            **style,
+        )
         ax.plot(n[limits], y[limits], linestyle="", color=style["color"], marker=r"$\downarrow$")
+        order, line = n.argsort(), {"color": style["color"], "linewidth": 1, "zorder": 1}
         if "exponent" in table and np.isfinite(table["exponent"][0]):
-            last = n.argmax()
-            slope = y[last] + (n[last] - n) * table["exponent"] / np.log(10)
-            ax.plot(n, slope, color=style["color"], linewidth=1, zorder=1)
+            slope = y[order[-1]] + (n[order[-1]] - n) * table["exponent"] / np.log(10)
+            ax.plot(n, slope, ":", label=f"{name}, slope", **line)
+            lines[":"] = "the exponent's slope"
+        if "saddlepoint" in table and not np.isnan(table["saddlepoint"]).all():
+            ax.plot(
+                n[order],
+                table["saddlepoint"][order] / np.log(10),
+                label=f"{name}, saddlepoint",
+                **line,
+            )
+            lines["-"] = "saddlepoint"
         handles.append(Line2D([], [], linestyle="", label=name, **style))
     handles += [
         Line2D([], [], linestyle="", marker="o", color="black", mfc=face, label=text)
         for face, text in keys.values()
     ]
-    handles.append(Line2D([], [], color="black", linewidth=1, label="predicted slope"))
+    handles += [
+        Line2D([], [], ls=ls, color="black", lw=1, label=text) for ls, text in lines.items()
+    ]
     legend_below(ax, handles=handles, ncols=2)
     ax.set(
         xlabel="Length of each sequence, $n$ (samples)",
-        ylabel="log$_{10}$ of the error probability",
+        ylabel="log$_{10}$ of the error",
     )
     return ax
 
 
+def saddlepoint_line(model: Model, n: ArrayLike, test: Test = None) -> Floats:
+    """Its log-probabilities, with NaN wherever it refuses."""
+    found = np.full(np.size(n), np.nan)
+    for i, length in enumerate(np.ravel(n)):
+        with suppress(NoSaddleError):
+            found[i] = error_probability(model, length, method="saddlepoint", test=test).log_value
+    return found
+
+
 def errors_with_slope(model: Model, n: ArrayLike, rng: Seed, test: Test = None) -> Columns:
     table = error_columns(error_probability(model, n, test=test, rng=rng))
-    return table | {"exponent": np.full(len(table["n"]), error_exponent(model, test).value)}
+    exponent = np.full(len(table["n"]), error_exponent(model, test).value)
+    return table | {"exponent": exponent, "saddlepoint": saddlepoint_line(model, n, test)}
 
 
 def plot_error_probability(
@@ -58,17 +91,36 @@ def plot_error_probability(
     n: ArrayLike,
     *,
     tests: Tests | None = None,
+    without: Sequence[str] = (),
     rng: Seed = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The GL test's error probability against n, beside those of other tests, with their slopes.
 
+    Parameters
+    ----------
+    model, n, rng
+        As in `error_probability`, with one pair and one M.
+    tests
+        More tests: a list, or a dictionary by the names to show.
+    without
+        What to leave out, of "gl", "exponent" (the slopes) and "saddlepoint".
+    ax
+        By default, new axes.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
     >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3)
     >>> ax = plot_error_probability(model, [5, 10, 20], tests={"most ones": lambda c: c[..., 1]})
     """
     require_one_point(model, "this plot")
-    series = [("GL test", errors_with_slope(model, n, rng))]
+    series = [] if "gl" in without else [("GL test", errors_with_slope(model, n, rng))]
     for name, test in by_name(tests).items():
         if test not in (None, "gl"):
             series.append((title_of(name), errors_with_slope(model, n, rng, test)))
-    return draw_errors(ax, series)
+    kept = [(name, {k: v for k, v in t.items() if k not in without}) for name, t in series]
+    return draw_errors(ax, kept)

@@ -29,7 +29,9 @@ def draw_best_test(ax: Axes, table: Columns, names: Sequence[str], M: int) -> li
     level = (values >= values.max(0) * (1 - _DRAW)).sum(0) > 1
     winner = np.where(level, len(names), values.argmax(0)).reshape(side, side)
     # The first colour is the optimal exponent's, as in the curves against M.
-    colours = [0.3 + 0.7 * np.array(to_rgb(s["color"])) for s in series_styles(len(names) + 1)[1:]]
+    colours = [
+        0.3 + 0.7 * np.array(to_rgb(s["color"])) for s in series_styles(len(names) + 1, ax)[1:]
+    ]
     shades = ListedColormap([*colours, np.full(3, 0.93)])
     ax.grid(False)
     ax.imshow(

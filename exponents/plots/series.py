@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..atypicality import Segment
 from ..core.arrays import Ints
-from .style import COLOURS, axes, legend_below, plain_text
+from .style import axes, legend_below, plain_text, series_styles
 
 _MOST_POINTS = 20_000
 _MOST_LANES = 12
@@ -32,20 +32,36 @@ def plot_scan(
     rows: Ints | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Several columns get a lane each, with its own scale. `labels`, such as dates, mark the axis.
+    """A series, with its stretches shaded. Several columns get a lane each, with its own scale.
 
-    If the samples came from other `rows` than 0, 1, …, the marks and the labels go by those.
+    Parameters
+    ----------
+    x, segments
+        The series, and what `scan` found.
+    labels
+        Such as dates, to mark the axis.
+    rows
+        The row that each sample came from, if not 0, 1, …. The marks and labels go by those.
+    ax
+        By default, new axes.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
     >>> ax = plot_scan([0.1, -0.3, 9.0, 8.5, 0.2], [Segment(2, 4, 100.0)])
     """
     ax, values = axes(ax), np.asarray(list(x) if isinstance(x, str) else x)
     values = values.reshape(len(values), -1)[:, :_MOST_LANES]
     names = [plain_text(str(name)) for name in getattr(x, "columns", [])][:_MOST_LANES]
-    line: dict[str, Any] = {"color": COLOURS[0], "linewidth": 0.7}
+    ink, shade = (style["color"] for style in series_styles(2, ax))
+    line: dict[str, Any] = {"color": ink, "linewidth": 0.7}
     if values.dtype.kind not in "biuf":
         symbols, codes = np.unique(values[:, 0].astype(str), return_inverse=True)
         step = len(codes) // _MOST_POINTS + 1
-        ax.plot(np.arange(0, len(codes), step), codes[::step], "|", color=COLOURS[0], markersize=4)
+        ax.plot(np.arange(0, len(codes), step), codes[::step], "|", color=ink, markersize=4)
         ticks = range(0, len(symbols), len(symbols) // 30 + 1)
         ax.set_yticks(ticks, [plain_text(symbols[y]) for y in ticks], fontsize="small")
         ax.set_ylabel("Symbol")
@@ -59,8 +75,8 @@ def plot_scan(
         ax.set_yticks(-np.arange(len(values.T)), names or list(map(str, range(len(values.T)))))
         ax.set_ylabel("Column, each on its own scale")
     ax.broken_barh(
-        [(start - 0.5, stop - start) for start, stop, _ in segments], (0, 1), color=COLOURS[4],
-        alpha=0.35, linewidth=0.8, transform=ax.get_xaxis_transform(), label="atypical stretch",
+        [(start - 0.5, stop - start) for start, stop, _ in segments], (0, 1), color=shade,
+        alpha=0.25, linewidth=0.8, transform=ax.get_xaxis_transform(), label="atypical stretch",
     )  # fmt: skip
     ax.set(xlim=(-0.5, len(values) - 0.5), xlabel="Sample")
     if labels is not None or rows is not None:

@@ -8,14 +8,14 @@ from ..classical.divergences import kl
 from ..core.arrays import Floats
 from ..core.model import Model, require_one_point
 from ..theorems import gl_exponent
-from .style import COLOURS, axes, legend_below
+from .style import axes, laws_text, legend_below, series_styles
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _ROLES = {
-    "kept": ("outlier, found", "D", COLOURS[3]),
-    "missed": ("outlier, missed", "s", COLOURS[1]),
-    "named": ("typical, named", "^", COLOURS[0]),
-    "rest": ("the other typical ones", "v", COLOURS[2]),
+    "kept": ("outlier, found", "D", 3),
+    "missed": ("outlier, missed", "s", 1),
+    "named": ("typical, named", "^", 0),
+    "rest": ("the other typical ones", "v", 2),
 }
 
 
@@ -24,18 +24,33 @@ def _grid(steps: int = 120) -> Floats:
     return np.column_stack([i, j - i, steps - j]) / steps
 
 
-def plot_simplex(model: Model, *, ax: Axes | None = None) -> Axes:
+def plot_simplex(model: Model, *, bits: bool = False, ax: Axes | None = None) -> Axes:
     """μ and π, and an arrow to the type of each sequence in the test's most likely error.
 
     The KL ball through each type shows what it costs.
 
+    Parameters
+    ----------
+    model
+        One pair on three symbols, and one M.
+    bits
+        Whether to use bits, and not nats.
+    ax
+        By default, new axes.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
     >>> ax = plot_simplex(Model(mu=[0.2, 0.3, 0.5], pi=[0.6, 0.25, 0.15], M=5))
     """
     require_one_point(model, "this plot")
     if len(model.pi) != 3:
         raise ValueError(f"the simplex shows 3 symbols, and the model has {len(model.pi)}")
     ax, result, grid = axes(ax), gl_exponent(model), _grid()
-    worst = result.minimiser
+    worst, colours = result.minimiser, [style["color"] for style in series_styles(4, ax)]
     ax.fill(*_CORNERS.T, facecolor="0.98", edgecolor="0.3", linewidth=1)
     for symbol, offset in enumerate([(0, -12), (0, -12), (0, 5)]):
         ax.annotate(
@@ -46,7 +61,7 @@ def plot_simplex(model: Model, *, ax: Axes | None = None) -> Axes:
             ha="center",
         )
     for role, type_, source in zip(worst.labels, worst.types, worst.sources, strict=True):
-        _, marker, colour = _ROLES[role]
+        label, marker, colour = *_ROLES[role][:2], colours[_ROLES[role][2]]
         if (radius := kl(type_, source)) > 1e-4:
             distances = np.minimum(kl(grid, source), 1e3)
             ax.tricontour(
@@ -60,25 +75,30 @@ def plot_simplex(model: Model, *, ax: Axes | None = None) -> Axes:
             )
             arrow = {"arrowstyle": "->", "color": colour, "shrinkB": 4}
             ax.annotate("", type_ @ _CORNERS, source @ _CORNERS, arrowprops=arrow)
-        ax.plot(*type_ @ _CORNERS, marker, color=colour, markersize=7, zorder=4)
+        ax.plot(*type_ @ _CORNERS, marker, color=colour, markersize=7, zorder=4, label=label)
     outliers = (
         worst.sources[np.isin(worst.labels, ["kept", "missed"])] if model.distinct else [model.mu]
     )
-    for name, law in [*(("μ", mu) for mu in outliers), ("π", model.pi)]:
+    marks = [*(("μ", mu) for mu in outliers), ("π", model.pi)]
+    for name, law in [("μ = π", model.pi)] if result.value == 0 else marks:
         ax.plot(*law @ _CORNERS, "o", color="black", markersize=4, zorder=5)
         ax.annotate(
             name, law @ _CORNERS, (0, 7), textcoords="offset points", fontsize="large", ha="center"
         )
     handles = [
-        Line2D([], [], marker=marker, color=colour, linestyle="", label=name)
-        for role, (name, marker, colour) in _ROLES.items()
+        Line2D([], [], marker=marker, color=colours[k], linestyle="", label=name)
+        for role, (name, marker, k) in _ROLES.items()
         if role in worst.labels
     ]
     handles.append(
         Line2D([], [], color="0.3", linestyle="--", label="equal divergence from the source")
     )
     legend_below(ax, 1, handles=handles, ncols=2)
-    ax.set_title(f"The most likely error at $M$ = {model.M:,}: {result.value:.4g} nats")
+    cost = f"{result.bits:.4g} bits" if bits else f"{result.value:.4g} nats"
+    laws = "" if model.distinct else f"{laws_text(model.mu, model.pi)}\n"
+    ax.set_title(
+        f"{laws}The likeliest error at $M$ = {model.M:,}: {cost}", fontsize="medium", wrap=True
+    )
     ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.07, 0.95))
     ax.set_axis_off()
     return ax

@@ -4,23 +4,36 @@ import io
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+from cycler import cycler
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from ..core.arrays import Floats
+from ..tables.comparison import law_text
 
 # From the palette of Okabe and Ito, which people with any kind of colour blindness can tell apart.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 MARKERS = "os^DvP"
 
 
-def series_styles(count: int) -> list[dict[str, Any]]:
-    styles = zip(range(count), cycle(COLOURS), cycle(MARKERS), strict=False)
-    return [{"color": colour, "marker": marker, "markersize": 4.5} for _, colour, marker in styles]
+_OURS = "exponents"  # the gid of a figure that was made here
+
+
+def series_styles(count: int, ax: Axes | None = None) -> list[dict[str, Any]]:
+    """With the next colours of the axes' own cycle, if there are axes."""
+    colours: list[Any] = [COLOURS[k % len(COLOURS)] for k in range(count)]
+    for k, line in enumerate(ax.plot(np.empty((0, count))) if ax else ()):
+        colours[k] = line.get_color()
+        line.remove()
+    styles = zip(colours, cycle(MARKERS), strict=False)
+    return [{"color": colour, "marker": marker, "markersize": 4.5} for colour, marker in styles]
 
 
 def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:
     """A figure that belongs to no window, for saving."""
-    return Figure(figsize=(width, height), layout="constrained")
+    return Figure(figsize=(width, height), layout="constrained", gid=_OURS)
 
 
 def picture(figure: Figure, kind: str) -> bytes:
@@ -33,24 +46,40 @@ def picture(figure: Figure, kind: str) -> bytes:
     return data.getvalue()
 
 
+def _is_ours(ax: Axes) -> bool:
+    return ax.figure.get_gid() == _OURS
+
+
 def axes(ax: Axes | None) -> Axes:
-    """The given axes, or new ones in a pyplot figure, with a light frame and grid."""
+    """New axes in a pyplot figure, or the given ones. A user's own keep their style."""
     if ax is None:
         from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(layout="constrained")
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(color="0.9", linewidth=0.6)
-    ax.set_axisbelow(True)
+        _, ax = pyplot.subplots(layout="constrained", gid=_OURS)
+    if _is_ours(ax):
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(color="0.9", linewidth=0.6)
+        ax.set(axisbelow=True, prop_cycle=cycler(color=COLOURS))
     return ax
 
 
 def legend_below(ax: Axes, borderaxespad: float = 4.2, **options: Any) -> None:
-    """A legend under the axes, where it cannot hide a curve."""
-    ax.legend(
-        loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=borderaxespad, frameon=False,
-        fontsize="small", handlelength=3, **options,
-    )  # fmt: skip
+    """A legend under the axes, where it cannot hide a curve. A user's figure may have no room
+    there, so it gets one inside."""
+    if _is_ours(ax):
+        options |= {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, 0),
+            "borderaxespad": borderaxespad,
+        }
+        ax.legend(frameon=False, fontsize="small", handlelength=3, **options)
+    else:
+        handles = options.get("handles") or ax.get_legend_handles_labels()[0]
+        ax.legend(handles=[h for h in handles if h.get_label().strip()], fontsize="x-small")
+
+
+def laws_text(mu: Floats, pi: Floats) -> str:
+    return f"μ = {law_text(mu, 3)}, π = {law_text(pi, 3)}"
 
 
 def plain_text(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Seed
+from ..core.display import html_table
 from ..core.model import Model, require_one_point
 from ..core.progress import with_progress
 from ..core.rules import NoSaddleError
@@ -36,6 +37,10 @@ class CrossCheck:
         """Whether the fit, give or take two standard errors, is within 1% of the prediction."""
         gap = abs(self.fitted - self.predicted) + 2 * self.standard_error
         return gap <= TOLERANCE * self.predicted
+
+    def _repr_html_(self) -> str:
+        names = "predicted", "fitted", "standard_error", "agrees"
+        return html_table("Cross-check, in nats", {name: getattr(self, name) for name in names})
 
     def __repr__(self) -> str:
         n = self.points.n

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Ints, Seed, Shaped, shaped
+from ..core.display import html_table
 from ..core.laws import batch_shape
 from ..core.model import Model, point_of, whole_numbers
 from ..core.probability import Probability, abridged
+from ..core.progress import with_progress
 from ..procedures import Test
 from .running import PRECISION, Runner, Workers, mapper_for
 from .simulator import Outcome, Simulator
@@ -40,19 +42,23 @@ class ErrorProbability(Probability):
     wrong_name: "ErrorProbability | None" = None
     false_alarm: "ErrorProbability | None" = None
 
+    @property
+    def _parts(self) -> "dict[str, ErrorProbability]":
+        names = "misses", "wrong names", "false alarms"
+        parts = zip(names, (self.miss, self.wrong_name, self.false_alarm), strict=True)
+        return {name: part for name, part in parts if part}
+
+    def _repr_html_(self) -> str:
+        texts = {name: part.texts() for name, part in ({"error": self} | self._parts).items()}
+        return html_table("Error probability", {"n": np.ravel(self.n)} | texts)
+
     def __repr__(self) -> str:
         lines = [
             f"Error probability at n = {n}: {text}"
             for n, text in zip(np.ravel(self.n), self.texts(), strict=True)
         ]
-        parts = {
-            "misses": self.miss,
-            "wrong names": self.wrong_name,
-            "false alarms": self.false_alarm,
-        }
-        for name, part in parts.items():
-            if part:
-                lines = [f"{a}\n  {name}: {b}" for a, b in zip(lines, part.texts(), strict=True)]
+        for name, part in self._parts.items():
+            lines = [f"{a}\n  {name}: {b}" for a, b in zip(lines, part.texts(), strict=True)]
         return abridged(lines)
 
 
@@ -151,7 +157,13 @@ def error_probability(
     n, points = _points(model, n, test)
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)
-        result = gather(n, [simulator.worst(k, method, runner) for simulator, k in points])
+        result = gather(
+            n,
+            [
+                simulator.worst(k, method, runner)
+                for simulator, k in with_progress(points, "lengths")
+            ],
+        )
         if result.miss:
             result = replace(result, false_alarm=_false_alarms(n, points, method, runner))
     if trials is None and method != "plain":

@@ -13,6 +13,7 @@ from scipy.special import softmax
 from ..core.arrays import Floats
 from ..core.hypothesis import Way
 from ..core.probability import Probability
+from ..core.progress import with_progress
 from ..core.sums import Sums
 from .crowd import DOUBT
 from .experiment import Experiment
@@ -67,7 +68,8 @@ class Plan:
         mixtures = [Mixture.first(Proposals(experiment, way)) for way in ways]
         guessed = Pilot(log_slight=max(_NOTHING, max(guesses) - 20))  # e⁻²⁰ is surely slight
         plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)), guessed)
-        for turn in range(_LEAST_PILOTS + 6 + min(len(experiment.model.pi) // 4, 8)):
+        most = _LEAST_PILOTS + 6 + min(len(experiment.model.pi) // 4, 8)
+        for turn in with_progress(range(most), "pilots"):
             before, plan = plan.pilot.spread, plan._after_pilot(rng)
             # Pilots go on until 40 errors' worth are seen, and then while they gain much.
             gaining = 10 < plan.pilot.spread < before / 1.3

@@ -44,9 +44,12 @@ def _confirmed(simulator: Simulator, target: float, runner: Runner) -> tuple[int
     def excess(n: int) -> float:
         return approximate(n) + shift - target if n > low else 0.01 if n else -target
 
+    def aim(_: float) -> float:
+        return precision
+
     for precision in 0.06, *[PRECISION] * 20:
         n = max(_first_crossing(excess, n, exponent), low + 1)
-        found = simulator.worst(n, "auto", replace(runner, precision=lambda _, aim=precision: aim))
+        found = simulator.worst(n, "auto", replace(runner, precision=aim))
         shift, over = found.error.log_value - approximate(n), found.error.log_value - target
         if precision == PRECISION:
             if over <= 0 and (n == low + 1 or excess(n - 1) > -2 * PRECISION):

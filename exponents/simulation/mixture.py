@@ -75,7 +75,7 @@ class Mixture:
         experiment, way = family.experiment, family.way
         drawn, own = [], []
         sizes = rng.multinomial(trials, softmax(log_shares))
-        for c in np.flatnonzero(sizes):
+        for c in np.flatnonzero(sizes).tolist():
             counts, logs = components[c].draw(family, sizes[c], rng)
             room = way.possible(experiment.test, experiment, counts) if len(counts) else slice(None)
             drawn.append(counts[room])

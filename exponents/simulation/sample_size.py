@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Seed, Shaped, shaped
+from ..core.display import html_table
 from ..core.laws import batch_shape
 from ..core.model import Model, error_level, point_of
 from ..core.probability import abridged
@@ -40,6 +41,14 @@ class SampleSize:
     def value(self) -> Shaped:
         """The error probability at `n`."""
         return self.error.value
+
+    def _repr_html_(self) -> str:
+        columns = {
+            "target": np.ravel(self.target),
+            "n": np.ravel(self.n),
+            "error": self.error.texts(),
+        }
+        return html_table("Sample size", columns, f"Planned for: {self.call}")
 
     def __repr__(self) -> str:
         pairs = zip(np.ravel(self.target), np.ravel(self.n), strict=True)

@@ -1,6 +1,5 @@
 """The experiments of one model and one test, and the choice of a method for each."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 
 from ..classical import bhattacharyya
 from ..core.arrays import TINY, Ints
-from ..core.exponent import Exponent, UncertifiedWarning
+from ..core.exponent import Exponent, quietly
 from ..core.hypothesis import MOST_WAYS, NO_ROWS, Hypothesis
 from ..core.model import Model
 from ..core.probability import Probability, either
@@ -53,7 +52,7 @@ class Simulator:
 
     @cached_property
     def exponent(self) -> Exponent:
-        with warnings.catch_warnings(action="ignore", category=UncertifiedWarning):
+        with quietly():
             return error_exponent(self.model, self.chosen)
 
     @cached_property
@@ -168,7 +167,7 @@ class Simulator:
     @cached_property
     def _depth(self) -> float:
         """The GL exponent: a quick first guess, for any test, at how deep an exact sum must go."""
-        with warnings.catch_warnings(action="ignore", category=UncertifiedWarning):
+        with quietly():
             return gl_exponent(self.model).value
 
     def _outcome(self, experiment: Experiment, method: str, runner: Runner) -> Outcome:

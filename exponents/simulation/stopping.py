@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints, Seed, Shaped
+from ..core.display import html_table
 from ..core.model import Model, error_level, require_one_point, whole_numbers
 from ..core.progress import with_progress
 from ..core.rules import NoAnswerError
@@ -46,6 +47,10 @@ class StoppingTime:
     @property
     def quantiles(self) -> dict[float, int]:
         return {q: int(self.quantile(q)) for q in (0.1, 0.5, 0.9, 0.99)}
+
+    def _repr_html_(self) -> str:
+        names = "error", "mean", "standard_error", "wrong", "trials"
+        return html_table("Stopping time", {name: getattr(self, name) for name in names})
 
     def __repr__(self) -> str:
         half, most = self.quantile([0.5, 0.9])

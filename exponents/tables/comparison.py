@@ -31,8 +31,8 @@ def by_name(tests: Tests | str | None) -> dict[str, Test]:
     return named
 
 
-def law_text(law: Floats) -> str:
-    shown = [f"{p:.6g}" for p in law[:6]] + ["…"] * (len(law) > 6)
+def law_text(law: Floats, digits: int = 6) -> str:
+    shown = [f"{p:.{digits}g}" for p in law[:6]] + ["…"] * (len(law) > 6)
     return f"({', '.join(shown)})"
 
 

@@ -34,9 +34,11 @@ class Stack(NamedTuple):
 
     @classmethod
     def empty(cls, M: int, K: int, T: int) -> "Stack":
+        taken, passed = np.zeros((2, T + 1, K), np.int64)
+        own_taken, own_passed, caps_taken = np.zeros((3, T + 1))
         return cls(
             np.full(1, -1, _STATE), np.zeros(M, np.int64), np.zeros(M), np.zeros(M + 1),
-            np.zeros(T + 1, np.int64), *np.zeros((2, T + 1, K), np.int64), *np.zeros((3, T + 1)),
+            np.zeros(T + 1, np.int64), taken, passed, own_taken, own_passed, caps_taken,
             np.zeros(M, bool),
         )  # fmt: skip
 
