@@ -1,7 +1,10 @@
 """Fixtures for the tests, and for the examples in the docstrings and the docs."""
 
+import os
 import shlex
 from typing import NamedTuple
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
 
 import matplotlib
 import pytest

@@ -62,6 +62,7 @@ def test_ctrl_c_interrupts_each_compiled_loop(job):
 
 def python(code, **environment):
     environment = os.environ | {name: str(value) for name, value in environment.items()}
+    environment["NUMBA_OPT"] = "0"  # these caches are thrown away
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
 
@@ -70,7 +71,7 @@ SCANS = """
 from exponents import atypicality as at
 x = [1.0, -1.0] * 20 + [9.0, 8.0] * 8 + [1.0, -1.0] * 20
 for change in {}:
-    assert [s[:2] for s in at.scan(x, at.Gaussian(0, 1, change))] == [(40, 56)]
+    assert [s[:2] for s in at.scan(x, at.Gaussian(0, 1, change), 10)] == [(40, 56)]
 """
 
 

@@ -63,7 +63,7 @@ class Memory:
                 (y @ y / n + grain + 1e-12) / (left + grain)
             ) - order / 2 * np.log(n)
             if found > gain:
-                weights, variance, gain = fitted, left * n / (n - order), found
+                weights, variance, gain = np.asarray(fitted, float), left * n / (n - order), found
         if not len(weights):
             return cls(weights, spread, spread, False, 0.0)
         squares = (y - weights @ X[: len(weights)]) ** 2 / variance

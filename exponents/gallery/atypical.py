@@ -80,8 +80,8 @@ def price_scan() -> Columns:
     """Google's daily closing prices, from the sample data that come with Matplotlib."""
     prices = np.asarray(cbook.get_sample_data("goog.npz")["price_data"])  # type: ignore[index]
     returns = np.diff(np.log(prices["adj_close"]))
-    law, bits = at.Gaussian.fit(returns, "covariance", robust=True), np.zeros(len(returns))
-    for segment in at.scan(returns, law):
+    law, bits = at.Gaussian(0, np.median(returns**2) / 0.455, "covariance"), np.zeros(len(returns))
+    for segment in at.scan(returns, law, tau=15):
         bits[segment.start : segment.stop] = segment.bits
     return {"date": prices["date"][1:].astype(str), "log_return": returns, "bits": bits}
 

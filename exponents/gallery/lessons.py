@@ -61,7 +61,10 @@ _P, _Q = (0.9, 0.1), (0.5, 0.5)
 def trade_off() -> Columns:
     curve = hoeffding(_P, _Q)
     points = [(0, curve.stein[0]), (curve.stein[1], 0), (curve.chernoff, curve.chernoff)]
-    parts = {"Hoeffding's curve": (curve.rate, curve.value), "marks": np.transpose(points)}
+    parts: dict[str, Any] = {
+        "Hoeffding's curve": (curve.rate, curve.value),
+        "marks": np.transpose(points),
+    }
     for n in 50, 500:
         parts[f"exact, n = {n}"] = np.divide(
             hoeffding_log_errors(_P, _Q, np.linspace(0.01, 0.5, 15), n=n), -n

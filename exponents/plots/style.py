@@ -75,7 +75,7 @@ def legend_below(ax: Axes, borderaxespad: float = 4.2, **options: Any) -> None:
         ax.legend(frameon=False, fontsize="small", handlelength=3, **options)
     else:
         handles = options.get("handles") or ax.get_legend_handles_labels()[0]
-        ax.legend(handles=[h for h in handles if h.get_label().strip()], fontsize="x-small")
+        ax.legend(handles=[h for h in handles if str(h.get_label()).strip()], fontsize="x-small")
 
 
 def laws_text(mu: Floats, pi: Floats) -> str:

@@ -12,6 +12,7 @@ from ..core.progress import with_progress
 from ..core.rules import NoSaddleError
 from ..procedures import Test
 from .error_probability import ErrorProbability, gather
+from .experiment import Mistake
 from .running import Runner, Workers, mapper_for
 from .simulator import MOST_SAMPLES, Simulator
 
@@ -153,16 +154,16 @@ def cross_check(
     predicted = float(exponent if predicted is None else predicted)
     if not 0 <= predicted < np.inf and 0 < exponent < np.inf:
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
-    shortest, measure = (
-        _shortest(simulator, exponent),
-        simulator.miss if of_misses else simulator.worst,
-    )
+    shortest = _shortest(simulator, exponent)
+    mistake = Mistake.MISS if of_misses else Mistake.WRONG_NAME
     with suppress(NoSaddleError):
         shortest = _by_the_saddlepoint(simulator, shortest)
     n = _lengths(shortest, exponent)
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
-        found = [measure(k, "importance", runner) for k in with_progress(n.tolist(), "lengths")]
+        found = [
+            simulator.worst_part(k, mistake, runner) for k in with_progress(n.tolist(), "lengths")
+        ]
     points = gather(n, found)
     if points.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")

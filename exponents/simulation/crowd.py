@@ -24,11 +24,11 @@ _RIVAL = np.eye(5)[[1, 4]]
 
 
 def _listed(gain: Gain, pi: Floats, n: int) -> tuple[Floats, Floats]:
-    """Every score in rising order, and the chance of each or more."""
+    """Every score in rising order, and the log of the chance of each or more."""
     counts, logs = every_type(pi, n)
     scores = gain(counts.astype(float), np.zeros(1)).sum(1)
     order = scores.argsort()
-    return scores[order], np.append(np.exp(logs[order])[::-1].cumsum()[::-1], 0)
+    return scores[order], np.append(np.logaddexp.accumulate(logs[order][::-1])[::-1], -np.inf)
 
 
 def _normal_scores(gain: Gain, pi: Floats, n: int, deepest: float) -> tuple[Floats, Floats]:
@@ -58,11 +58,20 @@ class Crowd:
             _listed(gain, pi, n) if self.listed else _normal_scores(gain, pi, n, deepest)
         )
 
+    def _listed_tails(self, scores: Floats) -> Floats:
+        slack = 1e-9 * (1 + np.abs(scores))
+        return self.tails[self.scores.searchsorted([scores + slack, scores - slack])]
+
+    @np.errstate(divide="ignore")
+    def log_error(self, scores: Floats, logs: Floats) -> float:
+        """Given the outlier's scores with their log-probabilities, if the tail is `listed`."""
+        duels = np.logaddexp(*self._listed_tails(scores)) + np.log(self.rivals / 2)
+        return min(float(np.logaddexp.reduce(logs + duels + np.log(self.share(scores)))), 0)
+
     def _tails(self, scores: Floats) -> tuple[Floats, Floats]:
         """The chances that one rival scores more, and that it scores no less."""
         if self.listed:
-            slack = 1e-9 * (1 + np.abs(scores))
-            more, no_less = self.tails[self.scores.searchsorted([scores + slack, scores - slack])]
+            more, no_less = np.exp(self._listed_tails(scores))
             return more, no_less
         inside, slopes = (
             scores.clip(*self.scores[[0, -1]]),

@@ -8,11 +8,13 @@ from scipy.special import log_ndtr, softmax
 
 from ..core.arrays import Floats
 from ..core.hypothesis import Duel, Hypothesis, Way
+from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
 from .crowd import Crowd
 from .tilting import Moments, Tilt
 
 _DUEL = np.array([*np.eye(5)[:3], [0, 0, 0, 1, 1]])  # the totals, and the rival's lead
+_FEW_TYPES = 30_000
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
 
@@ -111,3 +113,14 @@ class Saddle:
         if self.hypothesis.model.M < 30 or self._crowded[0] > 0.5:
             return self.tilt
         return self.tilt.solved(_APART, self._crowded[1])[0]
+
+
+def log_probability(hypothesis: Hypothesis, way: Way, duel: Duel) -> float:
+    """With a law known the rows are scored apart, and no rest smooths the ripples of whole counts.
+    So if the types are few they are summed over."""
+    mu, pi, n = hypothesis.outlier_laws[0], hypothesis.model.pi, hypothesis.n
+    if duel.gain is duel.alone and max(log_types(mu, n), log_types(pi, n)) < np.log(_FEW_TYPES):
+        counts, logs = every_type(mu, n)
+        scores = duel.alone(counts.astype(float), np.zeros(1)).sum(1)
+        return Crowd(hypothesis, duel.alone, _FEW_TYPES).log_error(scores, logs)
+    return Saddle.of(hypothesis, way, duel).log_probability()

@@ -20,7 +20,7 @@ from ..theorems import error_exponent, gl_exponent
 from . import plain
 from .exact import exact, log_tables
 from .experiment import FEWEST, Experiment, Mistake
-from .running import Runner
+from .running import PRECISION, Runner
 
 if TYPE_CHECKING:
     from .importance import Plan
@@ -38,6 +38,10 @@ class Outcome(NamedTuple):
     truth: tuple[int, ...]
     miss: Probability | None = None
     wrong_name: Probability | None = None
+
+
+def _size(outcome: Outcome) -> tuple[bool, float]:
+    return not outcome.error.is_upper_limit, outcome.error.log_value
 
 
 class Simulator:
@@ -106,7 +110,7 @@ class Simulator:
 
     def saddlepoint(self, experiment: Experiment) -> Probability:
         """It raises `NoSaddleError` wherever it could be far off."""
-        from .saddlepoint import Saddle  # SciPy loads on first use
+        from .saddlepoint import log_probability  # SciPy loads on first use
 
         ways = experiment.ways() if self._has_duels(experiment) else []
         if not (ways and (duel := ways[0].duel)):
@@ -118,7 +122,7 @@ class Simulator:
                 "in the non-convex regime the errors have several modes, and the saddlepoint "
                 "would be far off; use method='auto'"
             )
-        log_value = Saddle.of(experiment, ways[0], duel).log_probability()
+        log_value = log_probability(experiment, ways[0], duel)
         return Probability.approximately(float(log_value), "saddlepoint")
 
     def approximation(self, n: int) -> float:
@@ -182,13 +186,20 @@ class Simulator:
     def worst(self, n: int, method: str, runner: Runner) -> Outcome:
         """The largest error probability over the hypotheses."""
         found = [self._outcome(self.experiment(n, truth), method, runner) for truth in self.truths]
-        return max(found, key=lambda o: (not o.error.is_upper_limit, o.error.log_value))
+        return max(found, key=_size)
 
-    def miss(self, n: int, method: str, runner: Runner) -> Outcome:
-        """The chance of the answer "none" alone."""
-        experiment = replace(self.experiment(n, self.truths[0]), mistake=Mistake.MISS)
-        return Outcome(self.estimate(experiment, method, runner), tuple(experiment.truth.tolist()))
+    def worst_part(self, n: int, mistake: Mistake, runner: Runner) -> Outcome:
+        """The largest chance of one kind of mistake, by importance sampling."""
+        found = []
+        for truth in self.truths:
+            experiment = replace(self.experiment(n, truth), mistake=mistake)
+            found.append(
+                Outcome(self.estimate(experiment, "importance", runner), (*truth.tolist(),))
+            )
+        return max(found, key=_size)
 
     def false_alarm(self, n: int, method: str, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
-        return self.estimate(self.experiment(n), method, replace(runner, patience=0.2))
+        aim = 2 * PRECISION if self.model.false_alarm == "vanishing" else PRECISION  # it is minute
+        runner = replace(runner, patience=0.2, precision=lambda _: aim)
+        return self.estimate(self.experiment(n), method, runner)
