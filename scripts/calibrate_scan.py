@@ -66,8 +66,8 @@ def given(name):
     options = {"change": law.change} if isinstance(law, at.Gaussian) else {}
     fits = [
         (4 * SERIES, lambda _: law),
-        (SERIES // 5 * 2, lambda _: law.fit(law.draw(500, rng), **options)),
-        (SERIES // 5 * 2, lambda x: law.fit(x, robust=True, **options)),
+        (SERIES // 5, lambda _: law.fit(law.draw(500, rng), **options)),
+        (SERIES // 5, lambda x: law.fit(x, robust=True, **options)),
     ]
     for count, fit in fits:
         alarms = np.mean(
@@ -86,10 +86,11 @@ def given(name):
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
+        heading("Series, with the law chosen", "False alarms", "Power")
+        brief = pool.submit(short, "normal, 100 samples; 2 sd for the first 28")
+        for cells in pool.map(chosen, NOISES):
+            row(*cells)
+        row(*brief.result())
         heading("I.i.d. law; change", "Given", "Fitted to 500 others", "Fitted to itself")
         for cells in pool.map(given, GIVEN):
-            row(*cells)
-        heading("Series, with the law chosen", "False alarms", "Power")
-        row(*short("normal, 100 samples; 2 sd for the first 28"))
-        for cells in pool.map(chosen, NOISES):
             row(*cells)

@@ -62,7 +62,6 @@ def test_ctrl_c_interrupts_each_compiled_loop(job):
 
 def python(code, **environment):
     environment = os.environ | {name: str(value) for name, value in environment.items()}
-    environment["NUMBA_OPT"] = "0"  # these caches are thrown away
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
 

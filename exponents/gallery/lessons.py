@@ -132,7 +132,7 @@ def draw_example1(table: Columns, figure: Figure) -> None:
 
 
 def proposition4() -> Columns:
-    n = np.rint(np.geomspace(100, 100_000, 10)).astype(np.int64)
+    n = np.rint(np.geomspace(100, 30_000, 6)).astype(np.int64)
     return error_columns(impossibility.proposition_4(Model(MU, PI, 3), n, rng=0))
 
 

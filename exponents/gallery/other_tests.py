@@ -27,7 +27,7 @@ def draw_five_tests(table: Columns, figure: Figure) -> None:
 
 
 def best_test() -> Columns:
-    tables = {M: exponents_of_every_pair(Model(MU, PI, M), FIVE_TESTS, 50) for M in (3, 10)}
+    tables = {M: exponents_of_every_pair(Model(MU, PI, M), FIVE_TESTS, 40) for M in (3, 10)}
     return stack([{"M": np.full(len(table["mu"]), M)} | table for M, table in tables.items()])
 
 
