@@ -35,10 +35,6 @@ def counts(M):
     return rng.multinomial(200, np.full(20, 0.05), M)
 
 
-def robust_scan(x):
-    return at.scan(x, at.Gaussian.fit(x, robust=True))
-
-
 def importance(model, n):
     return ex.error_probability(model, n, method="importance", trials=20_000, rng=0)
 
@@ -91,7 +87,7 @@ JOBS = [
     ("`sample_size`: M", 10, ex.sample_size, lambda M: [ex.Model(*PAIR, M), 1e-6]),
     ("`count_symbols`: strings of 1,000", 10**3, ex.count_symbols, lambda M: [["abcde" * 200] * M]),
     ("`detect`: M", 10**5, ex.detect, lambda M: [counts(M)]),
-    ("robust fit and `scan`: samples", 10**5, robust_scan, lambda n: [rng.standard_normal(n)]),
+    ("`fit` and `scan`: samples", 10**5, at.scan, lambda n: [rng.standard_normal(n)]),
 ]
 
 

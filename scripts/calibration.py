@@ -12,9 +12,13 @@ import exponents as ex
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
 FAR = [0.05, 0.15, 0.8], [0.8, 0.15, 0.05]
-LETTERS = np.arange(1, 27) / 351
 
 FIVE = [0.05, 0.1, 0.2, 0.25, 0.4], [0.4, 0.3, 0.15, 0.1, 0.05]
+
+
+def ramp(K, M):
+    law = np.arange(1, K + 1) / (K * (K + 1) / 2)
+    return ex.Model(law, law[::-1], M)
 
 
 def fourth(counts):
@@ -28,21 +32,24 @@ def by_one_symbol(mu, pi, n=1500, rivals=4):
 
 
 # A name, a model, n, the truth, and perhaps a test. The truth is a known value, or how to get it:
-# "long" is a run of the same sampler with ten million trials. Plain runs need
+# "long" is a run of the same sampler with three million trials. Plain runs need
 # errors common enough that their own standard error is well under the 2% that is being checked.
 CASES = [
+    ("MMD test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "mmd"),
+    ("median test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "median"),
+    ("one symbol's count, K = 5", ex.Model(*FIVE, 5), 1500, by_one_symbol(0.25, 0.1), fourth),
+    ("K = 60, M = 4", ramp(60, 4), 40, "plain"),
+    ("K = 100, M = 4", ramp(100, 4), 50, "plain"),
+    ("K = 2, M = 1,000", ex.Model(*TWO, 1000), 45, "plain"),
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
     ("K = 3, M = 3", ex.Model(*THREE, 3), 25, "exact"),
     ("K = 3, M = 30", ex.Model(*THREE, 30), 300, 6.504e-17),
-    ("K = 26, M = 5", ex.Model(LETTERS, LETTERS[::-1], 5), 45, "plain"),
+    ("K = 26, M = 5", ramp(26, 5), 45, "plain"),
     ("T = 2, M = 5", ex.Model(*TWO, 5, 2), 60, "exact"),
     ("1 to 2 outliers, M = 5", ex.Model(*TWO, 5, 2, at_most=True), 50, "exact"),
     ("π known", ex.Model(*TWO, 3, known="pi"), 500, "exact"),
     ("non-convex, K = 2, M = 5", ex.Model(*RARE, 5), 60, "exact"),
     ("non-convex, K = 3, M = 20", ex.Model(*FAR, 20), 8, "plain"),
-    ("MMD test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "mmd"),
-    ("median test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "median"),
-    ("one symbol's count, K = 5", ex.Model(*FIVE, 5), 1500, by_one_symbol(0.25, 0.1), fourth),
 ]
 
 
@@ -50,9 +57,9 @@ def coverage(case):
     name, model, n, truth, *test = case
     estimate = partial(ex.error_probability, model, n, test=test[0] if test else None)
     if truth == "long":
-        truth = estimate(method="importance", trials=10**7, rng=1000).value
+        truth = estimate(method="importance", trials=3 * 10**6, rng=1000).value
     elif isinstance(truth, str):
-        trials = 10**10 // (model.M * len(model.pi)) if truth == "plain" else None
+        trials = 3 * 10**9 // (model.M * len(model.pi)) if truth == "plain" else None
         truth = estimate(method=truth, trials=trials, rng=1000).value
     runs = [estimate(method="importance", rng=seed) for seed in range(100)]
     covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)

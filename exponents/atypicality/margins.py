@@ -90,7 +90,7 @@ def normal(mean: float, deviation: float, step: float) -> Margin:
     return Margin("normal", 2, mean + max(deviation, step / 7) * z, z, step)
 
 
-def _student(x: Floats, step: float, memory: float) -> Margin:
+def _student(x: Floats, step: float, memory: float, jumpy: bool) -> Margin:
     """The mean of Student laws, each weighted by its likelihood and by the prior."""
     x, n = np.sort(x)[len(x) // 4000 :: len(x) // 2000 + 1], len(x)
     nu, centre, variance = (
@@ -107,6 +107,8 @@ def _student(x: Floats, step: float, memory: float) -> Margin:
     logs = logs - (nu + 1) / 2 * np.log1p((x - centre) ** 2 / (nu * variance))
     chances = softmax(logs.mean(1) * n / memory + _PRIOR)
     best = chances.argmax()
+    if jumpy and memory < 4:  # far out, the margin has the tail of the innovations
+        chances = 0.85 * chances + 0.15 * (nu[:, 0] == 4)
     reach = np.sqrt(variance[best]) * np.sinh(np.linspace(0.15, 9, 60))
     z = -ndtri(
         chances @ stdtr(np.minimum(nu, n), -reach / np.sqrt(variance * (1 + 2 / n))) + 1e-300
@@ -167,9 +169,9 @@ def _flexible(x: Floats, step: float, memory: float) -> Margin:
     return Margin("skewed or heavy-tailed", len(knots) + 3, x, z, step)
 
 
-def _candidates(x: Floats, step: float, memory: float) -> Iterator[Margin]:
+def _candidates(x: Floats, step: float, memory: float, jumpy: bool) -> Iterator[Margin]:
     if step <= x.std() / 2:
-        yield _student(x, step, memory)
+        yield _student(x, step, memory, jumpy)
     else:
         yield normal(x.mean(), x.std(), step)
     if step == 1 and x.min() >= 0 and not (x % 1).any() and x.max() < 3000:
@@ -180,17 +182,22 @@ def _candidates(x: Floats, step: float, memory: float) -> Iterator[Margin]:
         yield _flexible(x, step, memory)
 
 
-def best_margin(x: Floats, step: float, memory: float) -> tuple[Margin, float]:
-    """With the cost of the samples in it. So many samples as `memory` count as one.
+def best_margin(x: Floats, step: float, memory: float, jumpy: bool) -> tuple[Margin, float]:
+    """With the cost of the samples in it. So many samples as `memory` count as one,
+    and `jumpy` says that the innovations are heavy-tailed.
 
     The few excursions of a slow series cannot show that its tails are heavy, since they are the
     very things in doubt. So its margin is normal, unless that fits far worse than another.
     """
     n = len(x)
-    costs = {margin: margin.costs(x).sum() for margin in _candidates(x, step, memory)}
+    costs = {margin: margin.costs(x).sum() for margin in _candidates(x, step, memory, jumpy)}
     best = min(costs, key=lambda m: costs[m] / memory + m.parameters * np.log(n / memory) / 2)
     plain = normal(x.mean(), x.std(), step)
     doubt = _MOST_DOUBT * max(1 - 2 / memory, 0) * np.exp(-n / memory / _TELLING)
-    if doubt > 0.01 and (cost := plain.costs(x).sum()) < costs[best] + n * doubt:
+    if (
+        doubt > 0.01
+        and not (jumpy and memory < 4)
+        and (cost := plain.costs(x).sum()) < costs[best] + n * doubt
+    ):
         return plain, cost
     return best, costs[best]

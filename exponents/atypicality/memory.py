@@ -46,6 +46,7 @@ class Memory:
     spread: float  # the variance of the scores: less than 1 if they stand for wide cells
     by_jumps: bool  # whether the innovations are normal, so that a jump is evidence of a shift
     gain: float  # in nats, over independent scores
+    jumpy: bool = False  # whether the innovations are heavy-tailed
 
     @classmethod
     def fit(cls, z: Floats) -> "Memory":
@@ -76,7 +77,7 @@ class Memory:
         weights = weights * min(1, (1 - 2 / n) / max(weights.sum(), 1e-9))
         # Jumps are trusted only under a short memory: a long one is a sign of a wandering level.
         by_jumps = not heavy and not grain and len(weights) <= 3
-        return cls(weights, variance, spread, by_jumps, gain + heavy)
+        return cls(weights, variance, spread, by_jumps, gain + heavy, bool(heavy))
 
     @property
     def polynomial(self) -> Floats:

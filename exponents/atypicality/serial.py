@@ -35,8 +35,8 @@ class Column:
                 (x - means) / spreads,
                 np.log(spreads[seen]).sum() + cycle.parameters * np.log(n) / 2,
             )
-        length = Memory.fit((x - np.nanmean(x)) / (np.nanstd(x) or 1)).length
-        margin, own = best_margin(x[seen], step, length)
+        raw = Memory.fit((x - np.nanmean(x)) / (np.nanstd(x) or 1))
+        margin, own = best_margin(x[seen], step, raw.length, raw.jumpy)
         memory = Memory.fit(margin.scores(x))
         return cls(
             cycle, margin, memory, cost + own + margin.parameters * np.log(n) / 2 - memory.gain

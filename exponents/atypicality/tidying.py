@@ -41,7 +41,7 @@ def without_echoes(
         V, sums = variances.T, [series.values[s.start : s.stop].sum(0) for s in (strong, weak)]
         covariance = (V[d - a] + V[c - b] - V[d - b] - V[c - a]) / 2
         slope, length = covariance / V[strong.stop - strong.start], weak.stop - weak.start
-        left = (sums[1] - slope * sums[0]) ** 2 / (V[length] - slope * covariance)
+        left = (sums[1] - slope * sums[0]) ** 2 / np.maximum(V[length] - slope * covariance, 1e-9)
         return bool(np.sum(left) / 2 < price(length))
 
     return [
