@@ -62,6 +62,12 @@ def test_two_outliers_against_every_pair_of_sets(pair):
     assert ex.reject_exponent(ex.Model(*pair, 5, 2), rate).value == close(expected, 1e-4)
 
 
+def test_very_many_sequences_and_no_rates():
+    found = ex.reject_exponent(ex.Model(*THREE, [10**9, 10**12, np.inf]), 0.05)
+    assert found.value == close([ex.hoeffding(*THREE[::-1], 0.05).value] * 3, 1e-7)
+    assert ex.reject_exponent(ex.Model(*THREE, 5), []).shape == (0,)
+
+
 def test_supports_that_differ():
     apart = ex.Model([1, 0], [0, 1], 3)
     assert ex.reject_exponent(apart, [0.1, 2]).value.tolist() == [np.inf, 0]

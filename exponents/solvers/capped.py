@@ -22,7 +22,7 @@ _TOLERANCE = 2e-8  # the relative width at which a bracket is closed
 
 
 def _statistics(point: Point) -> Floats:
-    return np.array([point.U, point.U_rival])
+    return np.maximum([point.U, point.U_rival], 0)  # rounding can leave one below 0
 
 
 def _towards_the_mean(

@@ -42,7 +42,8 @@ def _pair_of_sets(mu: Floats, pi: Floats, rest: Ints, shapes: Ints, owners: Ints
 
 def _solve(events: Events, rates: Floats, cheapest: CheapestErrors) -> Floats:
     lower = np.empty(len(events))
-    for block in blocks(len(events), events.sources[..., 0].size * len(events.roles) // 2):
+    C, K, _ = events.sources.shape
+    for block in blocks(len(events), C * C * K // 2):
         piece = events if len(block) == len(events) else events.take(block)
         found = least_capped(Lagrangian.of(piece), rates[piece.owners])
         cheapest.offer(piece, found.upper, found.types)
