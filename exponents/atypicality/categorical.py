@@ -47,8 +47,6 @@ class Categorical(Law):
     The `symbols` are 0, 1, … unless they are given, or `p` is a dictionary or a labelled Series.
     """
 
-    trial_length = 2**20
-
     def __init__(
         self, p: ArrayLike, symbols: Sequence[Any] | None = None, *, samples: float = np.inf
     ) -> None:
@@ -105,6 +103,11 @@ class Categorical(Law):
     @property
     def shape(self) -> Hashable:
         return np.sort(np.log(self.p[self.p > 0]).round(1)).tobytes(), len(self.p)
+
+    @property
+    def trial_length(self) -> int:
+        """A coin's tails ripple most, and it is cheap to simulate."""
+        return 2**20 if self.samples == np.inf and len(self.p) == 2 else 2**16
 
     def covering(self, series: Any) -> "Categorical":
         if self.samples == np.inf:

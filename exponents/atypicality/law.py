@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from enum import IntEnum
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,8 +68,10 @@ class Law(ABC):
     samples: float
     """How many samples it was fitted to; infinite if it was given."""
 
-    trial_length: ClassVar[int] = 2**17
-    """Of the simulation that sets τ. It is longer where that is cheap, and the tails ripple."""
+    @property
+    def trial_length(self) -> int:
+        """That of the simulation that sets τ."""
+        return 2**17
 
     @property
     def exact(self) -> "Law":

@@ -53,6 +53,17 @@ class Column:
         return ", ".join([self.margin.name, *cycle, memory])
 
 
+def _overlap(evidence: Floats) -> float:
+    """The greatest eigenvalue of the correlations of short sums and of longer ones, less what
+    chance gives. Columns whose memories differ cannot be uncorrelated at every length."""
+    found, (n, d) = [1.0], evidence.shape
+    for length in (length for length in (1, 4, 16) if n > 4 * d * length):
+        sums = np.add.reduceat(evidence, np.arange(0, n, length))
+        sums /= np.sqrt((sums**2).sum(0)) + 1e-300
+        found.append(np.linalg.eigvalsh(sums.T @ sums)[-1] / (1 + np.sqrt(d / len(sums))) ** 2)
+    return max(found)
+
+
 @dataclass(frozen=True, repr=False)
 class Serial(Law):
     """What `fit` chooses for numbers. A stretch's own code shifts its normal scores."""
@@ -62,6 +73,7 @@ class Serial(Law):
     memories: list[Memory]  # of the mixed scores
     fitted: float  # the number of typical samples
     names: list[str] | None
+    overlap: float = 1.0  # the most that correlation between columns adds to a variance
 
     samples = np.inf
 
@@ -80,7 +92,8 @@ class Serial(Law):
             moments + np.diag(np.maximum(1 - moments.diagonal(), 1e-6))
         )
         mixing = axes / np.sqrt(variances) @ axes.T
-        return replace(law, mixing=mixing, memories=list(map(Memory.fit, (z @ mixing).T)))
+        law = replace(law, mixing=mixing, memories=list(map(Memory.fit, (z @ mixing).T)))
+        return replace(law, overlap=_overlap(law.encode(x, t).values[seen]))
 
     def __repr__(self) -> str:
         if len(self.columns) == 1:
@@ -103,12 +116,12 @@ class Serial(Law):
         return min((m.length for m in self.memories if not m.by_jumps), default=1) // 1 - 1
 
     def _unsureness(self, lengths: Ints | Floats) -> Floats:
-        """How much the error of the fitted mean adds to the variance of a sum, as a factor."""
-        return 1 + (lengths + self.reach) / self.fitted
+        """By what factor the overlap, and the error of the fitted mean, widen a sum."""
+        return self.overlap * (1 + (lengths + self.reach) / self.fitted)
 
     @property
     def exact(self) -> "Serial":
-        return replace(self, fitted=np.inf)
+        return replace(self, fitted=np.inf, overlap=1.0)
 
     def price(self, lengths: Ints | Floats, tau: float | Floats) -> Floats:
         """A length is worth stating only to within the reach of the memory."""
