@@ -48,6 +48,11 @@ def _long(stretches: Stretches) -> Stretches:
     return tuple((start, stop) for start, stop in stretches if stop - start >= _LONG)
 
 
+def _few_are_short(stretches: Stretches) -> bool:
+    long = len(_long(stretches))
+    return len(stretches) - long <= 2 + 2 * long
+
+
 @dataclass(frozen=True)
 class _Search:
     x: Floats
@@ -144,13 +149,9 @@ class _Search:
             queue.append(alone.best()[0])
         for _ in range(3):
             waiting = sorted({tuple(sorted(stretches)) for stretches in queue} - tried.keys())
-            described = {stretches: search.described(stretches) for stretches in waiting}
-            for stretches, (cost, law) in described.items():
-                if (
-                    law
-                    and search._stand_out(stretches, law)
-                    and (len(stretches) - len(_long(stretches)) <= 2 + 2 * len(_long(stretches)))
-                ):
+            for stretches in filter(_few_are_short, waiting):
+                cost, law = search.described(stretches)
+                if law and search._stand_out(stretches, law):
                     tried[stretches] = cost, law
             # The best of the new laws propose what they find themselves.
             queue = []
