@@ -190,6 +190,7 @@ def detect(
     read = as_counts(counts, entries, cells)
     counts, labels, symbols = read.counts, read.labels, read.symbols
     T = outlier_count(T, counts.shape[0])
+    at_most = at_most and T > 1
     if not isinstance(counts, np.ndarray):
         if mu is not None or pi is not None or test not in (None, "gl"):
             raise ValueError(
@@ -200,7 +201,7 @@ def detect(
             Reading(sparse.folded(counts), labels, None), T, at_most=at_most,
             false_alarm=false_alarm, dispersion=dispersion, rng=rng,
         )  # fmt: skip
-        scores, rows = sparse.best_rows(GL().told(Given(T, at_most and T > 1)), counts)
+        scores, rows = sparse.best_rows(GL().told(Given(T, at_most)), counts)
         outliers = found.outliers and sorted(rows.tolist())
         return replace(found, outliers=outliers, scores=scores, exhaustive=T == 1)
     check_false_alarm(false_alarm)
@@ -208,7 +209,7 @@ def detect(
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
     mu, pi = _known_law("mu", mu, counts, symbols), _known_law("pi", pi, counts, symbols)
     _refuse_impossible_rows(counts, mu, pi, T)
-    given = Given(T, at_most and T > 1, mu, pi)
+    given = Given(T, at_most, mu, pi)
     procedure = procedure_for(test, given, false_alarm, dispersion)
     verdicts = procedure.decide(counts[None], coin=np.random.default_rng(rng).random())
     rows = verdicts.named[0][verdicts.named[0] >= 0]
