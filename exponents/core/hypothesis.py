@@ -1,9 +1,8 @@
 """A hypothesis at a finite length, and the ways in which a test can err under it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,15 +14,32 @@ NO_ROWS = np.empty(0, np.int64)
 
 MOST_WAYS = 5000
 
-Gain = Callable[[Floats, Floats], Floats]
-"""A row's score, symbol by symbol, from its counts and the rest's. Symbols are on the last axis."""
+
+class Gain(Protocol):
+    """A row's score, symbol by symbol, from its counts x and the rest's.
+
+    The last axis has the `symbols`.
+    """
+
+    def __call__(self, x: Floats, r: Floats, symbols: Ints | slice = ...) -> Floats: ...
 
 
 class Duel(NamedTuple):
-    """An error in which one rival outscores the one outlier, by scores that sum over symbols."""
+    """An error that needs a row b to outscore a row a by `goal`, in a sum over symbols."""
 
     gain: Gain
     alone: Gain  # what that tends to as the rest grows
+    places: tuple[int | None, int]  # of a and b in a way's rows; without a, b scores alone
+    goal: float = 0.0
+    favourite: Floats | None = None  # a law that the scores look for; without one they are convex
+
+    def sides(self, rows: Floats) -> Floats:
+        """Of a way's rows and its rest, on the last axis but one: a, b and the rest."""
+        a, b = self.places
+        return rows[..., [a or 0, b, -1], :] * np.array([[a is not None], [1], [1]])
+
+    def lead(self, a: Floats, b: Floats, r: Floats) -> Floats:
+        return self.gain(b, r) - (0 if self.places[0] is None else self.gain(a, r))
 
 
 @dataclass(frozen=True)

@@ -39,3 +39,13 @@ def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
     counts[:, support] = seen
     order = np.argsort(-logs)
     return counts[order], logs[order]
+
+
+def log_divergence_tail(x: Floats | float, freedom: int) -> Floats:
+    """A bound on log P(Σ n D(type‖law) ≥ x), for independent types with this freedom in all.
+
+    It is Chernoff's, since each moment generating function is below a gamma law's (R. Agrawal,
+    IEEE Trans. Inf. Theory 66(10), 2020).
+    """
+    ratios = np.maximum(x / freedom, 1)
+    return -freedom * (ratios - 1 - np.log(ratios))

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..core.arrays import Floats, Ints, some
-from ..core.method_of_types import log_choose
+from ..core.method_of_types import log_choose, log_divergence_tail
 from ..core.rules import Fit
 from ..procedures.gl import GL
 
@@ -33,15 +33,13 @@ def tail_bound(scores: Floats, judge: GL, lengths: Ints, K: int) -> Floats:
     """A bound on the chance, with no outlier, that some set scores this much.
 
     A set's score is at most a sum over symbols of independent multinomial divergences, given
-    the rows' lengths. Each has a moment generating function below a gamma law's (R. Agrawal,
-    IEEE Trans. Inf. Theory 66(10), 2020). Then come Chernoff's bound and the union bound.
+    the rows' lengths. Then comes the union bound.
     """
     T = judge.given.T
     parts = 1 if judge.rule.outliers is Fit.POOLED else T  # that the set is scored in
-    ratios = np.maximum(scores / (K * parts), 1)
     conditioning = parts * (np.log(2 * np.pi * lengths.max() * T / parts) / 2 + 1 / 6)
     logs = log_sets(len(lengths), judge.given.sizes) + conditioning
-    return np.exp(np.minimum(logs - K * parts * (ratios - 1 - np.log(ratios)), 0))
+    return np.exp(np.minimum(logs + log_divergence_tail(scores, K * parts), 0))
 
 
 def comparable(judge: GL, tables: Ints, best: Floats) -> Floats:

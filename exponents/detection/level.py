@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..core.arrays import Floats, Ints, whole_counts
-from ..core.hypothesis import Hypothesis
+from ..core.hypothesis import Hypothesis, Way
 from ..core.roots import bisect
 from ..procedures.gl import GL
 from ..procedures.guarded import Guarded
@@ -114,6 +114,14 @@ class AtLevel(Guarded):
         if self.stand_ins is None:
             return 0.0
         return 0.1 * np.sqrt(min(-log_probability, 1 - log_probability / 4) / len(self.stand_ins))
+
+    def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
+        """The threshold moves a little with the margins, so the duel's goal is below it."""
+        lone = self.lone_false_alarm(hypothesis, self.threshold(hypothesis) - 1)
+        return lone or super().false_alarms(hypothesis)
+
+    def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
+        return np.log(self.level)
 
     def threshold(self, hypothesis: Hypothesis) -> float:
         null = self._usual_null(hypothesis)

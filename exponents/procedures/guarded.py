@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints, whole_counts
 from ..core.hypothesis import NO_ROWS, Hypothesis, Way
-from ..core.method_of_types import log_choose
+from ..core.method_of_types import log_choose, log_divergence_tail
 from ..core.roots import bisect
 from ..core.rules import Fit
 from .gl import GL
@@ -88,6 +88,13 @@ class Guarded(Procedure):
     def threshold(self, hypothesis: Hypothesis) -> float:
         """About the evidence that it takes to name a set."""
 
+    def lone_false_alarm(self, hypothesis: Hypothesis, floor: float) -> list[Way]:
+        """The one way, if it is for one row to score at least `floor`, and scores are sums."""
+        if not (duel := self.judge.duel(hypothesis, None, 0)):
+            return []
+        way = self._false_alarm(hypothesis, np.arange(1), 1)
+        return [replace(way, duel=duel._replace(goal=floor))]
+
     def floor(self, hypothesis: Hypothesis) -> float:
         """No set is named on less evidence."""
         return 0.0
@@ -113,19 +120,28 @@ class Guarded(Procedure):
     def misses(self, hypothesis: Hypothesis) -> list[Way]:
         return [silence(self, hypothesis)]
 
+    def _false_alarm(self, hypothesis: Hypothesis, rows: Ints, size: int) -> FalseAlarm:
+        model, evidence = hypothesis.model, (self.threshold(hypothesis), self.floor(hypothesis))
+        centres = [np.tile(model.pi, (len(rows) + 1, 1))]
+        lean = -len(rows) / model.M * (self.judge.rule.typical is Fit.POOLED)
+        copies = log_choose(model.M, size)
+        return FalseAlarm(rows, copies, centres, size, *evidence, straying=rows, lean=lean)
+
     def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
         """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
-        model, threshold, found = hypothesis.model, self.threshold(hypothesis), list[Way]()
-        floor = self.floor(hypothesis)
-        for size in self.given.sizes:
-            rows = np.arange(model.M - 1 if model.M <= (5 if floor else 12) else size)
-            centres = [np.tile(model.pi, (len(rows) + 1, 1))]
-            lean = -len(rows) / model.M * (self.judge.rule.typical is Fit.POOLED)
-            copies = log_choose(model.M, size)
-            found.append(
-                FalseAlarm(rows, copies, centres, size, threshold, floor, straying=rows, lean=lean)
-            )
-        return found
+        M = hypothesis.model.M
+        few = M <= (5 if self.floor(hypothesis) else 12)
+        return [
+            self._false_alarm(hypothesis, np.arange(M - 1 if few else size), size)
+            for size in self.given.sizes
+        ]
+
+    def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
+        """Unless μ is known, no evidence exceeds Σ_j n D(γ_j‖π)."""
+        if self.judge.given.mu is not None:
+            return 0.0
+        freedom = hypothesis.model.M * max(np.count_nonzero(hypothesis.model.pi) - 1, 1)
+        return float(log_divergence_tail(self.threshold(hypothesis), freedom))
 
     @property
     def effort(self) -> int:

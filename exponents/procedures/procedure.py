@@ -87,6 +87,10 @@ class Procedure(ABC):
         """The ways to name a set although there is no outlier."""
         return []
 
+    def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
+        """From theory."""
+        return 0.0
+
     def miss_exponent(self, model: Model) -> Exponent | None:
         """That of a false "none", if the test is judged by it. A cross-check then fits that."""
         return None

@@ -4,15 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Ints
-from ..core.hypothesis import Hypothesis
-from .guarded import Guarded
-from .procedure import Verdicts
+from ..core.arrays import Bools, Floats, Ints
+from ..core.hypothesis import Hypothesis, Way
+from .guarded import FalseAlarm, Guarded
+from .procedure import Procedure, Verdicts
 
 
 def vanishing_threshold(M: int, K: int, n: float) -> float:
     """n·λ_n."""
     return 2 * (M - 1) * K * np.log1p(n)
+
+
+@dataclass(frozen=True)
+class Gap(FalseAlarm):
+    """The test names the first row, and the second has the least score."""
+
+    def possible(self, test: Guarded, hypothesis: Hypothesis, counts: Ints) -> Bools:
+        return test.judge.lead(counts, self.rows[:1], self.rows[1:]) >= self.floor
+
+    def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
+        verdicts = test.decide(tables, self.rows[:1])
+        least = verdicts.scores == verdicts.scores.min(1, keepdims=True)
+        return verdicts.credit * ~verdicts.silent * least[:, 1] / least.sum(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +42,17 @@ class Vanishing(Guarded):
         return vanishing_threshold(hypothesis.model.M, len(hypothesis.model.pi), hypothesis.n)
 
     floor = threshold
+
+    def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
+        """With one outlier, the best row's duel with the worst. Among very many rows, a pooled
+        test's worst scores about 0, and need not be singled out."""
+        if not (duel := self.judge.duel(hypothesis, 1, 0)):
+            return super().false_alarms(hypothesis)
+        model, goal, rows = hypothesis.model, self.threshold(hypothesis), np.arange(2)
+        M, K = model.M, np.count_nonzero(model.pi)
+        log_worst = -(K - 1) / 2 * np.log(2) - goal / (2 * (M - 1) ** 2)  # log E exp(−a score)
+        if self.judge.given.mu is None and np.log(M) + log_worst > 1.5:
+            return self.lone_false_alarm(hypothesis, goal)
+        centres, duel = [np.tile(model.pi, (3, 1))], duel._replace(goal=goal)
+        copies, lean = np.log(M * (M - 1)), -1 / M * (self.judge.given.pi is None)
+        return [Gap(rows, copies, centres, 1, goal, goal, straying=rows[:1], lean=lean, duel=duel)]

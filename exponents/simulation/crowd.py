@@ -51,7 +51,11 @@ class Crowd:
     """A rival's tail is exact if it has at most `most_types` types, and else a saddlepoint's."""
 
     def __init__(self, hypothesis: Hypothesis, gain: Gain, most_types: int) -> None:
-        pi, n, self.rivals = hypothesis.model.pi, hypothesis.n, hypothesis.model.M - 1
+        pi, n, self.rivals = (
+            hypothesis.model.pi,
+            hypothesis.n,
+            hypothesis.model.M - hypothesis.model.T,
+        )
         self.listed = log_types(pi, n) < np.log(most_types)
         deepest = np.sqrt(2 * np.log(100 * self.rivals))
         self.scores, self.tails = (

@@ -31,7 +31,6 @@ _NOTHING = -1e300
 # move only in part, and none falls to nothing. These numbers change the speed, and not the mean.
 _TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
 _LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
-_MANY_SYMBOLS = 5  # with fewer, urns are as good as a tilt, and need no compiler
 _GOOD_SPREAD = 150  # beyond it the tilt has several modes, which urns may fit better
 _FIT = 30  # errors, from which a component's few numbers a row can be fitted
 
@@ -52,20 +51,30 @@ class Plan:
     experiment: Experiment
     mixtures: list[Mixture]
     pilot: Pilot = Pilot()
-    tilted: bool = False  # whether it draws from the errors' own tilt, which needs no refitting
+
+    @classmethod
+    def _by_tilt(cls, family: Proposals, rng: np.random.Generator) -> "Plan | None":
+        """The plan for one way alone, if it is a duel whose tilt serves."""
+        if not (components := family.tilted()):
+            return None
+        mixture = Mixture(family, components, [], np.array([0.98, 0.02]), tilted=True)
+        plan = cls(family.experiment, [mixture])._after_pilot(rng)
+        # False alarms lie on a thin shell, which urns fit worse than any tilt.
+        good = _GOOD_SPREAD if len(family.experiment.truth) else np.inf
+        return plan if plan.pilot.spread < good else None
 
     @classmethod
     def fitted(cls, experiment: Experiment, ways: list[Way], rng: np.random.Generator) -> "Plan":
-        if len(ways) == 1 and np.count_nonzero(experiment.model.pi) >= _MANY_SYMBOLS:
-            family = Proposals(experiment, ways[0])
-            if tilted := family.tilted():
-                mixture = Mixture(family, tilted, [], np.array([0.98, 0.02]))
-                plan = cls(experiment, [mixture], tilted=True)._after_pilot(rng)
-                if plan.pilot.spread < _GOOD_SPREAD:
-                    return plan
+        families = [Proposals(experiment, way) for way in ways]
+        tilts = [cls._by_tilt(family, rng) for family in families]
+        if len(ways) == 1 and tilts[0]:
+            return tilts[0]
         guesses = [way.log_copies - way.least_cost(experiment) for way in ways]
         shares = blend(softmax(np.maximum(guesses, -1e18) / 2), _TRUST_IN_GUESSES)
-        mixtures = [Mixture.first(Proposals(experiment, way)) for way in ways]
+        mixtures = [
+            tilt.mixtures[0] if tilt else Mixture.first(family)
+            for tilt, family in zip(tilts, families, strict=True)
+        ]
         guessed = Pilot(log_slight=max(_NOTHING, max(guesses) - 20))  # e⁻²⁰ is surely slight
         plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)), guessed)
         most = _LEAST_PILOTS + 6 + min(len(experiment.model.pi) // 4, 8)
@@ -79,7 +88,7 @@ class Plan:
 
     def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
         """The plan for the same experiment at a length nearby, which needs one pilot at most."""
-        if self.tilted or self.mixtures[0].family.crowd:
+        if any(mixture.tilted or mixture.family.crowd for mixture in self.mixtures):
             return Plan.fitted(experiment, experiment.ways(), rng)
         mixtures = [replace(m, family=Proposals(experiment, m.family.way)) for m in self.mixtures]
         drift = self.exponent * abs(experiment.n - self.pilot.n)  # about the most that log P moves
@@ -93,6 +102,10 @@ class Plan:
         """That of the cheapest centre."""
         costs = [mixture.family.way.least_cost(self.experiment) for mixture in self.mixtures]
         return min(costs) / self.experiment.n
+
+    @property
+    def tilted(self) -> bool:
+        return all(mixture.tilted for mixture in self.mixtures)
 
     @property
     def _shares(self) -> Floats:
@@ -124,7 +137,7 @@ class Plan:
             errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
             sums = Sums.of_logs(sizes[s], errors.log_weights)
             log_needs[s], found = (sums.log_squares + np.log(before[s])) / 2, found.plus(sums)
-            if len(errors.counts) >= _FIT and not self.tilted:
+            if len(errors.counts) >= _FIT and not mixtures[s].tilted:
                 mixtures[s] = mixtures[s].refitted(errors)
         if found.log_sum == -np.inf:
             return Plan(self.experiment, mixtures, Pilot(n))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..core.arrays import Floats, Ints, take
+from ..core.arrays import Floats, Ints, some, take
 from .fitting import fit
 from .proposal import Component, Proposals
 
@@ -56,6 +56,7 @@ class Mixture:
     ladder: list[Component]
     fitted: list[Component]
     shares: Floats  # of all trials, so that they sum to 1 over the ways
+    tilted: bool = False  # whether it draws from the errors' own tilt, which needs no refitting
 
     @classmethod
     def first(cls, family: Proposals) -> "Mixture":
@@ -92,8 +93,8 @@ class Mixture:
 
         parts = np.tile(log_own[stay, None], len(components))
         for c, component in enumerate(components):
-            others = origins[stay] != c
-            parts[others, c] = component.log_density(family, counts[others]) + log_shares[c]
+            if some(others := origins[stay] != c):
+                parts[others, c] = component.log_density(family, counts[others]) + log_shares[c]
         log_weights = log_truth - logsumexp(parts, axis=1)
         tables = trials * MOST_DEALT / experiment.cells  # big tables raise the bar
         if way.screens and not family.crowd and len(log_weights) > tables:

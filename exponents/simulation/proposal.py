@@ -22,6 +22,7 @@ from ..core.urns import deal, log_polya, polya, urn_size
 from .crowd import Crowd
 from .experiment import FEWEST, Experiment
 from .saddlepoint import Saddle
+from .tilting import Tilt
 
 _FLOOR, _MOST_FLOOR = 0.2, 0.1
 """A symbol that a centre lacks is still expected 0.2 times, which wastes few trials; or has 0.1 of
@@ -96,7 +97,8 @@ class Proposals:
     def crowd(self) -> Crowd | None:
         """What stands for the rest, if its rows are too many to deal."""
         experiment, duel = self.experiment, self.way.duel
-        if duel and experiment.model.M >= FEWEST and not experiment.test.abstains:
+        model = experiment.model
+        if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
             with suppress(NoSaddleError), np.errstate(all="ignore"):
                 return Crowd(experiment, duel.alone, 10**5)
         return None
@@ -107,7 +109,7 @@ class Proposals:
         experiment, way = self.experiment, self.way
         if self.crowd and way.duel:
             a, b, r = counts.swapaxes(0, 1).astype(float)
-            lead = total(way.duel.gain(b, r) - way.duel.gain(a, r))
+            lead = total(way.duel.lead(a, b, r))
             wins = np.where(np.abs(lead) < 1e-9, 0.5, lead > 0)
             return wins * self.crowd.share(total(way.duel.alone(a, r)))
         piles = (counts[block] for block in blocks(len(counts), experiment.cells // 64 + 1))
@@ -116,13 +118,22 @@ class Proposals:
 
     def tilted(self) -> list[Component]:
         """For a duel, its own tilt; and one wide urn, which rules nothing out."""
-        from .bridge import Bridge  # Numba loads on first use
+        from .bridge import Bridge, Steps  # Numba loads on first use
 
-        if self.way.duel:
-            with suppress(NoSaddleError, np.linalg.LinAlgError):
-                tilt = Saddle.of(self.experiment, self.way, self.way.duel).among_the_crowd()
-                widths, none = np.array([1.5, 4, 1.5]), np.zeros(3)
-                return [Bridge.of(tilt), Urns(self.way.centres[0], widths, none, none)]
+        if not (duel := self.way.duel):
+            return []
+        with suppress(NoSaddleError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if len(self.experiment.truth):
+                tilt = Saddle.of(self.experiment, self.way, duel).among_the_crowd()
+            else:
+                tilt = Tilt.reaching(duel, duel.sides(self.lengths[:, None] * self.sources))[0]
+            widths = np.full(len(self.sources), 1.0)
+            widths[[place for place in (*duel.places, -1) if place is not None]] = 1.5
+            widths[duel.places[1]] = 4 + duel.goal / len(self.sources[0])
+            return [
+                Bridge(duel, Steps.of(tilt)),
+                Urns(self.way.centres[0], widths, 0 * widths, 0 * widths),
+            ]
         return []
 
     def ladder(self) -> list[Component]:

@@ -6,14 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_ndtr, softmax
 
-from ..core.arrays import Floats
 from ..core.hypothesis import Duel, Hypothesis, Way
 from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
 from .crowd import Crowd
-from .tilting import Moments, Tilt
+from .tilting import DUEL, Moments, Tilt
 
-_DUEL = np.array([*np.eye(5)[:3], [0, 0, 0, 1, 1]])  # the totals, and the rival's lead
 _FEW_TYPES = 30_000
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
@@ -21,13 +19,10 @@ _APART = np.diag([1.0, 1, 1, -1, 1])
 def _start(hypothesis: Hypothesis, way: Way, duel: Duel) -> Tilt:
     """The tilt whose mode is the way's centre, if a little less steep."""
     lengths = hypothesis.n * way.sizes(hypothesis)[:, None]
-    sources, centre = lengths * way.sources(hypothesis), lengths * way.centres[0]
+    sources, centre = (duel.sides(lengths * x) for x in (way.sources(hypothesis), way.centres[0]))
     if (costs := way.costs(hypothesis, way.centres[0])).sum() in (0, np.inf):
         raise NoSaddleError("the laws are equal, or the test cannot err")
-
-    def lead(a: Floats, b: Floats, r: Floats) -> Floats:
-        return duel.gain(b, r) - duel.gain(a, r)
-
+    lengths, lead = duel.sides(lengths), duel.lead
     steps = 1e-5 * centre + 1e-200
     moves = np.eye(3)[..., None] * steps
     slopes = np.array([lead(*centre + move) - lead(*np.abs(centre - move)) for move in moves]) / (
@@ -40,7 +35,7 @@ def _start(hypothesis: Hypothesis, way: Way, duel: Duel) -> Tilt:
     theta = min(theta, 1 - K / (2 * costs[way.straying].sum() + 1.3 * K)) if theta > 0.55 else theta
     tilts = (centre * (logs - theta * slopes)).sum(1) / lengths[:, 0]
     widths = np.full((3, 1), 1.5)
-    widths[way.straying] = 1 / (1 - theta)
+    widths[duel.places.index(way.straying.item())] = 1 / (1 - theta)
     return Tilt.about(
         duel.gain, sources, np.r_[tilts, theta, theta], centre, np.sqrt(centre * widths)
     )
@@ -60,9 +55,8 @@ class Saddle:
     @np.errstate(all="ignore")
     def of(cls, hypothesis: Hypothesis, way: Way, duel: Duel) -> "Saddle":
         try:
-            return cls(
-                hypothesis, duel, way.straying.item(), *_start(hypothesis, way, duel).solved(_DUEL)
-            )
+            straying = duel.places.index(way.straying.item())
+            return cls(hypothesis, duel, straying, *_start(hypothesis, way, duel).solved(DUEL))
         except np.linalg.LinAlgError:
             raise NoSaddleError("the counts are too few to be tilted") from None
 
@@ -73,7 +67,7 @@ class Saddle:
         In a lost duel the root of the outlier's score is about normal, unless that is linear.
         """
         V, score = self.moments.covariances.sum(0), -self.moments.means[:, 3].sum()
-        variance = V[3, 3] - V[3] @ _DUEL.T @ np.linalg.solve(_DUEL @ V @ _DUEL.T, _DUEL @ V[3])
+        variance = V[3, 3] - V[3] @ DUEL.T @ np.linalg.solve(DUEL @ V @ DUEL.T, DUEL @ V[3])
         z = np.linspace(-7, 12, 96)
         bend = variance / (4 * score) * (variance < 2 * score * abs(score))
         scores = score + np.sqrt(variance) * z + bend * z * z
@@ -91,7 +85,7 @@ class Saddle:
         V, row = self.moments.covariances.sum(0), self.straying
         K, v = np.count_nonzero(self.tilt.sources[row]), V[row, row] / self.hypothesis.n
         held = V - V[:, :3] @ np.linalg.solve(V[:3, :3], V[:3])
-        whole, own = _DUEL[3] @ held @ _DUEL[3], held[3 + row, 3 + row]
+        whole, own = DUEL[3] @ held @ DUEL[3], held[3 + row, 3 + row]
         own = min(own, 0.999 * whole)
         v = min(v, np.sqrt(2 * own / K))
         t = np.linspace(0, 6 / np.sqrt(whole - own), 3000)
@@ -104,7 +98,7 @@ class Saddle:
 
     @np.errstate(all="ignore")
     def log_probability(self) -> float:
-        duel = log_ndtr(-self.tilt.normal_score(self.moments, _DUEL))
+        duel = log_ndtr(-self.tilt.normal_score(self.moments, DUEL))
         return min(duel + np.log((self.hypothesis.model.M - 1) * self._crowded[0] * self._skew), 0)
 
     @np.errstate(all="ignore")

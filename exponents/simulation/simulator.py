@@ -29,6 +29,7 @@ MOST_CELLS = 10**7
 MOST_SAMPLES = 10**11
 _QUICK_SUM = 2e7  # tables × work
 _COMMON = 20  # errors in a plain pilot, at which the whole budget will see 4,000
+_UNSURE = 0.25
 
 
 class Outcome(NamedTuple):
@@ -202,4 +203,10 @@ class Simulator:
         """The chance that the test names anyone when there is no outlier."""
         aim = 2 * PRECISION if self.model.false_alarm == "vanishing" else PRECISION  # it is minute
         runner = replace(runner, patience=0.2, precision=lambda _: aim)
-        return self.estimate(self.experiment(n), method, runner)
+        found = self.estimate(experiment := self.experiment(n), method, runner)
+        limit = self.test.log_false_alarm_bound(experiment)
+        # Weights that spread this much have most likely not met the errors that count.
+        unsure = found.method == "importance" and found.relative_error > _UNSURE
+        if (unsure and limit < 0) or (found.is_upper_limit and limit < found.log_value):
+            return Probability(limit, np.inf, "bound", found.trials)
+        return found

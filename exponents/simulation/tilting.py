@@ -15,10 +15,14 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from ..core.arrays import Floats
-from ..core.hypothesis import Gain
+from ..core.hypothesis import Duel, Gain
 from ..core.rules import NoSaddleError
 
 _NODES, _REACH = 28, 6.5  # of a grid; and its half-width, in standard deviations
+_MOST_CELLS = 5 * 10**6  # symbols × nodes × nodes
+
+DUEL = np.array([*np.eye(5)[:3], [0, 0, 0, 1, 1]])
+"""The three totals, and the rival's lead."""
 
 
 class Moments(NamedTuple):
@@ -28,12 +32,14 @@ class Moments(NamedTuple):
     laws: tuple[Floats, Floats, Floats]  # of a and b given r, (K, R, nodes), and of r, (K, R)
 
 
-def _grid(mean: Floats, deviation: Floats, total: float) -> tuple[Floats, Floats]:
+def _grid(
+    mean: Floats, deviation: Floats, total: float, most: int = _NODES
+) -> tuple[Floats, Floats]:
     """Nodes (K, nodes), and their weights. Near 0 they are the whole numbers themselves."""
     root, spread = np.sqrt(mean), _REACH * deviation / (2 * np.sqrt(mean + 1))
     low = np.floor(np.maximum(root - spread, 0) ** 2)[:, None]
     high = np.minimum((root + spread) ** 2 + 3 * (mean > 0), total)[:, None]
-    count = int(min(np.ceil((high - low).max()) + 1, _NODES))
+    count = int(min(np.ceil((high - low).max()) + 1, most))
     i, spare = np.arange(count), np.maximum(high - low - (count - 1), 0)
     power, t = np.where(low > 0, 1, 3), i / max(count - 1, 1)
     nodes = low + i + spare * t**power
@@ -65,7 +71,7 @@ class Tilt:
         r = nodes[2].T[:, None]
         gains = [
             np.moveaxis(sign * gain(x.T, r), 2, 0).copy()
-            for sign, x in ((-1, nodes[0]), (1, nodes[1]))
+            for sign, x in ((-1 * sources[0].any(), nodes[0]), (1, nodes[1]))
         ]
         return cls(gain, sources, slopes, nodes, logs, gains)
 
@@ -76,6 +82,25 @@ class Tilt:
         return cls.on(
             gain, sources, slopes, [*map(_grid, means, deviations, sources.sum(1).round())]
         )
+
+    @classmethod
+    def reaching(cls, duel: Duel, sources: Floats) -> tuple["Tilt", Moments]:
+        """That whose mean lead is the goal, for rows that share a source.
+
+        Row b may stray in any direction, and one symbol may make up the whole lead, so the grids
+        are laid once to reach that far. The others give way to b, and must be finely resolved.
+        """
+        if duel.favourite is not None:  # then the rows have one way to go
+            start = cls.about(duel.gain, sources, np.zeros(5), sources, np.sqrt(sources))
+            return start.solved(DUEL, duel.goal)
+        totals, K, goal = sources.sum(1), sources.shape[1], max(duel.goal, 1)
+        far = np.sqrt(2.6 * goal * np.array([totals[1] / totals[2], 1, totals[1] / totals[2]]))
+        deviations = (1 + far[:, None] / _REACH) * np.sqrt(sources + 1)
+        most = int(max(_NODES, min(_NODES + 3 * far[2], np.sqrt(_MOST_CELLS / K))))
+        grids = [_grid(*row, most) for row in zip(sources, deviations, totals.round(), strict=True)]
+        theta = 1 - K / (2 * goal + 2 * K)
+        tilt = cls.on(duel.gain, sources, np.array([0, 0, 0, theta, theta]), grids)
+        return tilt.solved(DUEL, duel.goal, regrid=False)
 
     def moments(self) -> Moments:
         r, (K, R) = self.nodes[2], self.nodes[2].shape
@@ -120,7 +145,9 @@ class Tilt:
                 return False
         return True
 
-    def solved(self, basis: Floats, goal: float = 0.0) -> tuple["Tilt", Moments]:
+    def solved(
+        self, basis: Floats, goal: float = 0.0, regrid: bool = True
+    ) -> tuple["Tilt", Moments]:
         """Move the slopes along the rows of `basis`, until the counts have their totals, and any
         other row's sum has the mean `goal`. That is a convex problem, for Newton's method."""
         aims = basis[:, :3] @ self.sources.sum(1) + goal * basis[:, 3:].any(1)
@@ -144,7 +171,7 @@ class Tilt:
                         break
                 tilt, found = moved, after
             deviations = np.sqrt(np.maximum(np.einsum("yii->iy", found.covariances)[:3], 0))
-            if tilt._fits(found, deviations):
+            if not regrid or tilt._fits(found, deviations):
                 if decrement <= 1e-3:
                     return tilt, found
                 continue

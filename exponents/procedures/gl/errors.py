@@ -21,6 +21,8 @@ from ..procedure import Procedure
 
 SetLead = Callable[[Ints, Ints, Ints], Floats]
 
+_ALL = slice(None)
+
 
 @dataclass(frozen=True)
 class Rival(Way):
@@ -82,26 +84,33 @@ def _centres(hypothesis: Hypothesis, rule: Rule, missed: list[int], named: int) 
     return centres or [sources]
 
 
-def _scatter(share: float, x: Floats, r: Floats) -> Floats:
+def _scatter(share: float, x: Floats, r: Floats, symbols: Ints | slice = _ALL) -> Floats:
     """The terms of V(a row, the rest), where the row has this `share` of their samples."""
     whole = np.maximum(x + r, 1e-200)
     moved = np.maximum((share * whole - x) / ((1 - share) * whole), -1 + 1e-16)
     return x * np.log(x / (share * whole) + 1e-300) + r * np.log1p(moved)
 
 
-def _against(inside: Floats | None, outside: Floats | None, x: Floats, r: Floats) -> Floats:
+def _against(
+    inside: Floats | None,
+    outside: Floats | None,
+    x: Floats,
+    r: Floats,
+    symbols: Ints | slice = _ALL,
+) -> Floats:
     """The terms of a row's log-likelihood ratio. A side that is None fits the row's own counts."""
-    inside, outside = (x if side is None else side for side in (inside, outside))
+    inside, outside = (x if side is None else side[symbols] for side in (inside, outside))
     return x * (np.log(inside + 1e-300) - np.log(outside + 1e-300)) + 0 * r
 
 
-def _duel(hypothesis: Hypothesis, rule: Rule) -> Duel:
+def duel_of(hypothesis: Hypothesis, rule: Rule, a: int | None, b: int) -> Duel:
+    """That of the rows at the places a and b. The other outliers count on neither side."""
     n, model = hypothesis.n, hypothesis.model
-    inside = n * hypothesis.outlier_laws[0] if rule.outliers is Fit.KNOWN else None
+    inside = n * model.mu if rule.outliers is Fit.KNOWN else None
     alone = partial(_against, inside, None if rule.typical is Fit.FREE else n * model.pi)
-    return Duel(
-        partial(_scatter, 1 / (model.M - 1)) if rule.typical is Fit.POOLED else alone, alone
-    )
+    share = 1 / (model.M - model.T + (a is None))
+    gain = partial(_scatter, share) if rule.typical is Fit.POOLED else alone
+    return Duel(gain, alone, (a, b), favourite=inside)
 
 
 def _kinds(hypothesis: Hypothesis, sizes: range) -> Iterator[tuple[list[int], int, float]]:
@@ -130,7 +139,8 @@ def rivals(hypothesis: Hypothesis, rule: Rule, sizes: range, lead: SetLead) -> l
         straying = np.arange(1) if rule == KNOWING["mu"] else np.arange(len(truth), len(rows))
         lean = -named / len(typical) * (rule.typical is Fit.POOLED)
         centres = _centres(hypothesis, rule, missed, named)
-        duel = _duel(hypothesis, rule) if model.T == 1 else None
+        swapped = len(missed) == named == 1 and not model.unknown_number
+        duel = duel_of(hypothesis, rule, missed[0], len(truth)) if swapped else None
         found.append(
             Rival(rows, log_copies, centres, rival, lead, straying=straying, lean=lean, duel=duel)
         )

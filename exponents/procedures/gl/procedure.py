@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ...core.arrays import TINY, Floats, Ints
-from ...core.hypothesis import NO_ROWS, Hypothesis, Way
+from ...core.arrays import Floats, Ints
+from ...core.hypothesis import NO_ROWS, Duel, Hypothesis, Way
 from ...core.rules import KNOWING, Fit, Rule, rule_for
 from ..procedure import Given, Procedure, Verdicts
 from . import errors
@@ -85,6 +85,7 @@ class GL(Procedure):
         With `credit_only`, `best` may be the score of any set that beats the target.
         """
         from . import sets
+        from .shortlist import concentrated
 
         terms = self._terms(tables)
         if self.given.T == 1:
@@ -94,9 +95,9 @@ class GL(Procedure):
         if not len(target) and not most_sets and self.rule.typical is Fit.POOLED:
             for b in np.flatnonzero(~ranking.exhaustive):
                 # Where nearly half are outliers, the search may have taken the wrong side.
-                inside = np.isin(np.arange(tables.shape[1]), ranking.named[b])
+                inside = sets.members(ranking.named[b : b + 1], tables.shape[1])
                 for start in inside, ~inside:
-                    rows = self._concentrate(tables[b], np.flatnonzero(start))
+                    rows = np.flatnonzero(concentrated(terms.take(np.array([b])), start))
                     if (score := self.score(tables[b : b + 1], rows)[0]) > ranking.best[b]:
                         ranking.best[b], ranking.named[b] = score, -1
                         ranking.named[b, : len(rows)] = rows
@@ -128,26 +129,14 @@ class GL(Procedure):
         rounding = 1e-3 + 4 * terms.setting.tolerance
         return set_scores(terms, rival) - set_scores(terms, truth) + rounding
 
-    def _concentrate(self, counts: Ints, rows: Ints) -> Ints:
-        """Refit the laws to the two sides and choose the rows again, while that changes them."""
-
-        def log_type(c: Ints) -> Floats:
-            return np.log(np.maximum(c / c.sum(-1, keepdims=True), TINY))
-
-        whole, own = counts.sum(0), (counts * log_type(counts)).sum(1)
-        for _ in range(100):
-            inside = counts[rows].sum(0)
-            fitted = counts @ log_type(inside) if self.rule.outliers is Fit.POOLED else own
-            gains = fitted - counts @ log_type(whole - inside)
-            chosen = np.argsort(-gains, kind="stable")[: self.given.T]
-            chosen = chosen[: max(self.given.sizes[0], np.count_nonzero(gains[chosen] > 0))]
-            if set(chosen) == set(rows):
-                break
-            rows = chosen
-        return rows
-
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
         return self.rank(tables, target, coin, credit_only=True).verdicts()
+
+    def duel(self, hypothesis: Hypothesis, a: int | None, b: int) -> Duel | None:
+        """The contest of two rows for the name of the one outlier."""
+        if self.given.T > 1 or not self.treats_rows_alike:
+            return None
+        return errors.duel_of(hypothesis, self.rule, a, b)
 
     def wrong_names(self, hypothesis: Hypothesis) -> list[Way]:
         if not self.treats_rows_alike:

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled
 from ..procedure import Verdicts
+from . import shortlist
 from .depth_first import Stack, begin, proceed, score_of
 from .statistic import POOLED, Terms, h
 
@@ -86,13 +87,13 @@ def set_scores(terms: Terms, rows: Ints) -> Floats:
 @compiled
 def _search_tables(
     terms: Terms, stack: Stack, sign: int, enough: Floats, coin: float, budget: int, fuel: int,
-    barred: Ints, b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
+    barred: Ints, settled: Ints, b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
 ) -> int:  # fmt: skip
     """Search the tables from b on, until `fuel` sets are tried. Return the table to go on from."""
     while b < len(best) and fuel > 0:
         if best[b] <= enough[b]:
             if stack.state[0].depth < 0:
-                begin(terms, b, stack, sign, best[b], coin)
+                begin(terms, b, stack, sign, best[b], coin, settled[b])
                 stack.barred[:] = False
                 for j in barred[b]:
                     stack.barred[j] = True
@@ -110,15 +111,50 @@ def _search_tables(
 
 
 def _search(
-    terms: Terms, budget: int, coin: float, exhaustive: Bools, barred: Ints,
-    sign: int, best: Floats, enough: Floats, named: Ints,
+    terms: Terms, budget: int, coin: float, exhaustive: Bools, sign: int, best: Floats,
+    enough: Floats, named: Ints, barred: Ints | None = None, settled: Ints | None = None,
 ) -> Ints:  # fmt: skip
     """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
     B, M, K = terms.tables.shape
     b, ties, stack = 0, np.zeros(B, np.int64), Stack.empty(M, K, terms.setting.most)
     fuel, results = _SLICE // (K + 10) + 1, (best, ties, exhaustive, named)
+    barred = np.empty((B, 0), np.int64) if barred is None else barred
+    settled = np.zeros((B, M), np.int64) if settled is None else settled
     while b < B:
-        b = _search_tables(terms, stack, sign, enough, coin, budget, fuel, barred, b, *results)
+        b = _search_tables(
+            terms, stack, sign, enough, coin, budget, fuel, barred, settled, b, *results
+        )
+    return ties
+
+
+def members(named: Ints, M: int) -> Bools:
+    """Whether each row is in each table's set, which is padded with −1."""
+    inside = np.zeros((len(named), M + 1), bool)
+    np.put_along_axis(inside, named, True, 1)
+    return inside[:, :M]
+
+
+def _shortlisted(terms: Terms, start: Ints) -> Ints:
+    """The rows that are settled, by a comparison with a good set near `start`."""
+    inside = shortlist.concentrated(terms, members(start, terms.tables.shape[1]))
+    settled = shortlist.settled(terms, inside)
+    settled[np.arange(len(settled)), settled.argmax(1)] = 0  # the search has to take some row
+    return settled
+
+
+def _best(terms: Terms, budget: int, coin: float, found: Ranking, enough: Floats) -> Ints:
+    """Fill in the best sets, and count their ties. A search that proves long starts again, among
+    the rows that bounds leave in doubt."""
+    (_, M, K), test = terms.tables.shape, terms.setting
+    brief = 2 * M + 10 * test.most
+    bounded = test.typical == POOLED != test.outliers and test.most * M * K < shortlist.MOST_CELLS
+    first = brief if bounded and budget > 100 * brief else budget
+    ties = _search(terms, first, coin, found.exhaustive, 1, found.best, enough, found.named)
+    if first < budget and len(long := np.flatnonzero(~found.exhaustive)):
+        terms, best, named = terms.take(long), found.best[long], found.named[long]
+        done, settled = np.ones(len(long), bool), _shortlisted(terms, named)
+        ties[long] = _search(terms, budget, coin, done, 1, best, enough[long], named, None, settled)
+        found.best[long], found.named[long], found.exhaustive[long] = best, named, done
     return ties
 
 
@@ -128,7 +164,7 @@ def have_a_second(terms: Terms, found: Ranking, scores: Floats, budget: int) -> 
         return (terms.singles >= scores[:, None] - terms.setting.tolerance).sum(1) > 1
     spare = found.named.copy()
     return (
-        _search(terms, budget, 0.0, found.exhaustive, found.named, 1, scores + 0, scores, spare) > 0
+        _search(terms, budget, 0.0, found.exhaustive, 1, scores + 0, scores, spare, found.named) > 0
     )
 
 
@@ -137,11 +173,12 @@ def best_sets(
 ) -> Ranking:
     """For several outliers, the best of which need not be the best rows."""
     B, slack, found = len(terms.tables), terms.setting.tolerance, Ranking.blank(terms)
-    search = partial(_search, terms, budget, coin, found.exhaustive, np.empty((B, 0), np.int64))
+    search = partial(_search, terms, budget, coin, found.exhaustive)
     aims = set_scores(terms, target) if len(target) else np.full(B, -np.inf)
     found.best[:] = aims
     beaten = aims + slack if credit_only and len(target) else np.full(B, np.inf)
-    ties = search(1, found.best, beaten, found.named)
+    found.named[:] = np.append(target, np.full(terms.setting.most - len(target), -1))
+    ties = _best(terms, budget, coin, found, beaten)
     found.credit[:] = (aims >= found.best - slack) / np.maximum(ties, 1)
     if spread < np.inf:
         # With the typical side pooled no set scores below 0, which often settles the spread.

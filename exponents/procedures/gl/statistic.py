@@ -40,6 +40,10 @@ class Terms(NamedTuple):
     singles: Floats  # (B, M): the score of each row alone
     setting: Setting
 
+    def take(self, index: Ints) -> "Terms":
+        tables, wholes, own, singles = (part[index] for part in self[:4])
+        return Terms(tables, wholes, own, singles, self.setting)
+
 
 @inlined
 def _k_log_k(k: int) -> float:
