@@ -6,14 +6,25 @@ from scipy.special import gammaln, softmax
 from .arrays import Floats, Ints, total
 
 _NEARLY_MULTINOMIAL = 0.02  # a width of exactly 1 would need an infinite urn
+_MOST_BALLS = 10**9  # that NumPy draws from
 
 
 def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
-    """Draw `wanted` balls from each urn. An urn has the count of each colour on its last axis.
+    """Draw `wanted` balls from each urn. An urn has the count of each colour on its last axis."""
+    left = total(urns)
+    if left.max(initial=0) >= _MOST_BALLS:
+        return _take_from_vast(urns, wanted, rng)
+    taken, due = np.empty_like(urns), wanted + 0 * left
+    for y in range(urns.shape[-1]):
+        left -= urns[..., y]
+        taken[..., y] = rng.hypergeometric(urns[..., y], left, due) if left.any() else due
+        due -= taken[..., y]
+    return taken
 
-    Each ball is taken with the right chance, independently. The few too many are then put back,
-    or the few missing are taken, in the same way. NumPy's own sampler stops at 10⁹ balls.
-    """
+
+def _take_from_vast(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
+    """Each ball is taken with the right chance, independently. The few too many are then put back,
+    or the few missing are taken, in the same way."""
     pools = urns.reshape(-1, urns.shape[-1])
     due = np.broadcast_to(wanted, urns.shape[:-1]).ravel()
     taken, live, sign = np.zeros_like(pools), np.arange(len(due)), np.ones((len(due), 1), np.int64)

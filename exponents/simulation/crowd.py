@@ -8,11 +8,10 @@ that this leaves out changes p by a factor 1 + O(score/M).
 from contextlib import suppress
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
-from scipy.special import ndtr
+from scipy.special import gammaln, ndtr
 
-from ..core.arrays import Floats
-from ..core.hypothesis import Gain, Hypothesis
+from ..core.arrays import Floats, Ints, blocks, total
+from ..core.hypothesis import Duel, Gain, Hypothesis
 from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
 from .tilting import Tilt
@@ -20,12 +19,16 @@ from .tilting import Tilt
 DOUBT = 0.005
 """The relative error that this adds."""
 
+TIE = 1e-9
+"""Leads within this of 0 are ties."""
+
+_COARSE = 600  # likely types; with so few, a slight move of the pooled law reorders whole steps
+
 _RIVAL = np.eye(5)[[1, 4]]
 
 
-def _listed(gain: Gain, pi: Floats, n: int) -> tuple[Floats, Floats]:
-    """Every score in rising order, and the log of the chance of each or more."""
-    counts, logs = every_type(pi, n)
+def _listed(gain: Gain, counts: Ints, logs: Floats) -> tuple[Floats, Floats]:
+    """Every type's score in rising order, and the log of the chance of each or more."""
     scores = gain(counts.astype(float), np.zeros(1)).sum(1)
     order = scores.argsort()
     return scores[order], np.append(np.logaddexp.accumulate(logs[order][::-1])[::-1], -np.inf)
@@ -50,17 +53,18 @@ def _normal_scores(gain: Gain, pi: Floats, n: int, deepest: float) -> tuple[Floa
 class Crowd:
     """A rival's tail is exact if it has at most `most_types` types, and else a saddlepoint's."""
 
-    def __init__(self, hypothesis: Hypothesis, gain: Gain, most_types: int) -> None:
-        pi, n, self.rivals = (
-            hypothesis.model.pi,
-            hypothesis.n,
-            hypothesis.model.M - hypothesis.model.T,
-        )
-        self.listed = log_types(pi, n) < np.log(most_types)
-        deepest = np.sqrt(2 * np.log(100 * self.rivals))
-        self.scores, self.tails = (
-            _listed(gain, pi, n) if self.listed else _normal_scores(gain, pi, n, deepest)
-        )
+    def __init__(self, hypothesis: Hypothesis, duel: Duel, most_types: int) -> None:
+        pi, n, self.rivals = hypothesis.model.pi, hypothesis.n, len(hypothesis.typical)
+        self.duel, self.listed, self.coarse = duel, log_types(pi, n) < np.log(most_types), None
+        if not self.listed:
+            deepest = np.sqrt(2 * np.log(100 * self.rivals))
+            self.scores, self.tails = _normal_scores(duel.alone, pi, n, deepest)
+            return
+        counts, logs = every_type(pi, n)
+        self.scores, self.tails = _listed(duel.alone, counts, logs)
+        likely = counts[logs > -10 - np.log(self.rivals)]
+        if duel.gain is not duel.alone and len(likely) <= _COARSE:
+            self.coarse = likely.astype(float)
 
     def _listed_tails(self, scores: Floats) -> Floats:
         slack = 1e-9 * (1 + np.abs(scores))
@@ -69,26 +73,46 @@ class Crowd:
     @np.errstate(divide="ignore")
     def log_error(self, scores: Floats, logs: Floats) -> float:
         """Given the outlier's scores with their log-probabilities, if the tail is `listed`."""
-        duels = np.logaddexp(*self._listed_tails(scores)) + np.log(self.rivals / 2)
-        return min(float(np.logaddexp.reduce(logs + duels + np.log(self.share(scores)))), 0)
+        tails = self._listed_tails(scores)
+        duels = np.logaddexp(*tails) + np.log(self.rivals / 2)
+        shares = self._share(*np.exp(tails))
+        return min(float(np.logaddexp.reduce(logs + duels + np.log(shares))), 0)
 
     def _tails(self, scores: Floats) -> tuple[Floats, Floats]:
         """The chances that one rival scores more, and that it scores no less."""
         if self.listed:
             more, no_less = np.exp(self._listed_tails(scores))
             return more, no_less
-        inside, slopes = (
-            scores.clip(*self.scores[[0, -1]]),
-            np.diff(self.tails) / np.diff(self.scores),
-        )
-        z = PchipInterpolator(self.scores, self.tails)(inside)
+        slopes = np.diff(self.tails) / np.diff(self.scores)
+        inside = scores.clip(*self.scores[[0, -1]])
+        z = np.interp(inside, self.scores, self.tails)
         p = ndtr(-z - (scores - inside) * np.where(scores < inside, slopes[0], slopes[-1]))
         return p, p
 
-    @np.errstate(all="ignore")
     def share(self, scores: Floats) -> Floats:
         """For each score of the outlier, the chance of an error over the duels' summed chances."""
-        (more, no_less), M = self._tails(scores), self.rivals + 1
+        return self._share(*self._tails(scores))
+
+    @np.errstate(all="ignore")
+    def share_given(self, a: Floats, typical: Floats) -> Floats:
+        """The same, from the outlier's counts and the total of the other rows."""
+        shares, x = self.share(total(self.duel.alone(a, typical))), self.coarse
+        if x is None:
+            return shares
+        orders = gammaln(x[0].sum() + 1) - total(gammaln(x + 1))
+        crowded = np.flatnonzero(shares < 0.98)
+        for block in blocks(len(crowded), x.size):
+            own, others = a[crowded[block]], typical[crowded[block]]
+            leads = total(self.duel.gain(x, np.maximum((own + others)[:, None] - x, 0)))
+            leads -= total(self.duel.gain(own, others))[:, None]
+            chances = np.exp(orders + np.log(others / others[0].sum() + 1e-300) @ x.T)
+            tails = (total(chances * (leads > tie)) for tie in (TIE, -TIE))
+            shares[crowded[block]] = self._share(*tails)
+        return shares
+
+    @np.errstate(all="ignore")
+    def _share(self, more: Floats, no_less: Floats) -> Floats:
+        M = self.rivals + 1
         a, b = np.log1p(-np.minimum([more, no_less], 1 - 1e-16))
         # The outlier wins with the mean of (1 − p)^(M − 1) over p from `more` to `no_less`.
         tied = np.where(a - b > 1e-14, np.expm1(M * (b - a)) / (M * np.expm1(b - a)), 1)

@@ -19,7 +19,7 @@ from ..core.arrays import Floats, Ints, blocks, total
 from ..core.hypothesis import Way
 from ..core.rules import NoSaddleError
 from ..core.urns import deal, log_polya, polya, urn_size
-from .crowd import Crowd
+from .crowd import TIE, Crowd
 from .experiment import FEWEST, Experiment
 from .saddlepoint import Saddle
 from .tilting import Tilt
@@ -100,7 +100,7 @@ class Proposals:
         model = experiment.model
         if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
             with suppress(NoSaddleError), np.errstate(all="ignore"):
-                return Crowd(experiment, duel.alone, 10**5)
+                return Crowd(experiment, duel, 10**5)
         return None
 
     @np.errstate(all="ignore")
@@ -110,8 +110,8 @@ class Proposals:
         if self.crowd and way.duel:
             a, b, r = counts.swapaxes(0, 1).astype(float)
             lead = total(way.duel.lead(a, b, r))
-            wins = np.where(np.abs(lead) < 1e-9, 0.5, lead > 0)
-            return wins * self.crowd.share(total(way.duel.alone(a, r)))
+            wins = np.where(np.abs(lead) < TIE, 0.5, lead > 0)
+            return wins * self.crowd.share_given(a, b + r)
         piles = (counts[block] for block in blocks(len(counts), experiment.cells // 64 + 1))
         dealt = (self._tables(pile, rng) for pile in piles)
         return np.concatenate([way.chance(experiment.test, experiment, t) for t in dealt])

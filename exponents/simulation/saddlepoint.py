@@ -71,7 +71,7 @@ class Saddle:
         z = np.linspace(-7, 12, 96)
         bend = variance / (4 * score) * (variance < 2 * score * abs(score))
         scores = score + np.sqrt(variance) * z + bend * z * z
-        shares = Crowd(self.hypothesis, self.duel.alone, 3000).share(scores) * softmax(-z * z / 2)
+        shares = Crowd(self.hypothesis, self.duel, 3000).share(scores) * softmax(-z * z / 2)
         return shares.sum(), shares @ scores / shares.sum()
 
     @property
@@ -116,5 +116,5 @@ def log_probability(hypothesis: Hypothesis, way: Way, duel: Duel) -> float:
     if duel.gain is duel.alone and max(log_types(mu, n), log_types(pi, n)) < np.log(_FEW_TYPES):
         counts, logs = every_type(mu, n)
         scores = duel.alone(counts.astype(float), np.zeros(1)).sum(1)
-        return Crowd(hypothesis, duel.alone, _FEW_TYPES).log_error(scores, logs)
+        return Crowd(hypothesis, duel, _FEW_TYPES).log_error(scores, logs)
     return Saddle.of(hypothesis, way, duel).log_probability()

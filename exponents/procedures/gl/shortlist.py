@@ -1,4 +1,4 @@
-"""Which rows of a table could be in a better set than a given one, where the typical side is pooled.
+"""The rows that could be in a better set than a given one, where the typical side is pooled.
 
 Such a set swaps t of the given set's rows, A, for t others, B. Let a_t be the typical side's total
 if they were average rows of their sides, and q_t its type. Then the new statistic is
@@ -51,7 +51,7 @@ def _in_reach(costs: Floats, T: int, t: Ints, allowed: Floats) -> Bools:
 
 
 def _greatest_stretch(v: Floats) -> Floats:
-    """A bound on the greatest eigenvalue of each vᵀv: the eighth root of their eighth powers' sum."""
+    """A bound on the greatest eigenvalue of each vᵀv, by the sum of their eighth powers."""
     gram = v.mT @ v if v.shape[2] < v.shape[1] else v @ v.mT
     gram = gram @ gram
     gram = gram @ gram
