@@ -6,9 +6,10 @@ that this leaves out changes p by a factor 1 + O(score/M).
 """
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import gammaln, ndtr
+from scipy.special import chdtrc, gammaln, ndtr, ndtri
 
 from ..core.arrays import Floats, Ints, blocks, total
 from ..core.hypothesis import Duel, Gain, Hypothesis
@@ -34,20 +35,43 @@ def _listed(gain: Gain, counts: Ints, logs: Floats) -> tuple[Floats, Floats]:
     return scores[order], np.append(np.logaddexp.accumulate(logs[order][::-1])[::-1], -np.inf)
 
 
-def _normal_scores(gain: Gain, pi: Floats, n: int, deepest: float) -> tuple[Floats, Floats]:
-    """Some scores, and the normal score of the tail at each."""
+def _corrected(z: float, w: float, theta: float) -> float:
+    """Allow for the saddlepoint's error on the χ² law that has the same w and θ."""
+    if theta >= 1:
+        return z
+    v = 1 / (1 - theta)
+    k = max(w * w / (v - 1 - np.log(v)), 1.5)
+    w = np.sign(w) * np.sqrt(k * (v - 1 - np.log(v)))
+    model = w + np.log(theta * v * np.sqrt(v * k / 2) / w) / w
+    return z - model - ndtri(chdtrc(k - 1, k * v))
+
+
+def _evened(duel: Duel, scores: Floats) -> Floats:
+    """Scores on a scale on which they are about normal. A divergence is about a square."""
+    return np.sqrt(np.maximum(scores, 0)) if duel.favourite is None else scores
+
+
+def _normal_scores(duel: Duel, pi: Floats, n: int, deepest: float) -> tuple[Floats, Floats]:
+    """Some evened scores, and the normal score of the tail at each."""
     sources = n * np.outer([0, 1, 0], pi)
-    tilt = Tilt.about(gain, sources, np.zeros(5), sources, 1.5 * np.sqrt(sources))
+    deviations = (1 + deepest / 3) * np.sqrt(sources + [[0], [0.5], [0]])
+    tilt = Tilt.about(duel.alone, sources, np.zeros(5), sources, deviations, 64)
     found, points = tilt.moments(), list[tuple[float, float]]()
     with suppress(NoSaddleError):  # the scores end somewhere
-        while not points or (points[-1][1] < deepest and len(points) < 20):
+        for step in -4, *[0.5] * 40:  # in standard deviations
             (vb, c), (_, vs) = _RIVAL @ found.covariances.sum(0) @ _RIVAL.T
-            goal = found.means[:, 4].sum() + np.sqrt(vs - c * c / vb) * (1 if points else 0.5)
-            tilt, found = tilt.solved(_RIVAL, goal)
-            points.append((goal, tilt.normal_score(found, _RIVAL, goal)))
-    if len(points) < 2:
+            move = step / np.sqrt(vs - c * c / vb) * np.array([0, -c / vb, 0, 0, 1])
+            tilt, found = replace(tilt, slopes=tilt.slopes + move).solved(_RIVAL[:1], regrid=False)
+            score = found.means[:, 4].sum()
+            z, w = tilt.normal_score(found, _RIVAL, score), tilt.signed_root(found, score)
+            if abs(w) > 0.7:
+                z = _corrected(z, w, tilt.slopes[4]) if duel.favourite is None else z
+                points.append((score, z))
+            if not z < deepest:
+                break
+    if len(points) < 3:
         raise NoSaddleError("a rival's scores are too few to have a smooth tail")
-    return np.array(points)[:, 0], np.array(points)[:, 1]
+    return _evened(duel, np.array(points)[:, 0]), np.array(points)[:, 1]
 
 
 class Crowd:
@@ -58,7 +82,7 @@ class Crowd:
         self.duel, self.listed, self.coarse = duel, log_types(pi, n) < np.log(most_types), None
         if not self.listed:
             deepest = np.sqrt(2 * np.log(100 * self.rivals))
-            self.scores, self.tails = _normal_scores(duel.alone, pi, n, deepest)
+            self.scores, self.tails = _normal_scores(duel, pi, n, deepest)
             return
         counts, logs = every_type(pi, n)
         self.scores, self.tails = _listed(duel.alone, counts, logs)
@@ -84,6 +108,7 @@ class Crowd:
             more, no_less = np.exp(self._listed_tails(scores))
             return more, no_less
         slopes = np.diff(self.tails) / np.diff(self.scores)
+        scores = _evened(self.duel, scores)
         inside = scores.clip(*self.scores[[0, -1]])
         z = np.interp(inside, self.scores, self.tails)
         p = ndtr(-z - (scores - inside) * np.where(scores < inside, slopes[0], slopes[-1]))

@@ -14,12 +14,14 @@ from ..core.arrays import Floats
 from ..core.hypothesis import Way
 from ..core.probability import Probability
 from ..core.progress import with_progress
+from ..core.rules import NoSaddleError
 from ..core.sums import Sums
 from .crowd import DOUBT
 from .experiment import Experiment
 from .mixture import MOST_DEALT, Mixture, blend
 from .proposal import Proposals
 from .running import Runner
+from .saddlepoint import Saddle
 
 BUDGET = 10**8
 """The work allowed on one estimate, in counts drawn, unless its trials are given."""
@@ -32,6 +34,7 @@ _NOTHING = -1e300
 _TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
 _LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
 _GOOD_SPREAD = 150  # beyond it the tilt has several modes, which urns may fit better
+_ROUGH = 0.03
 _FIT = 30  # errors, from which a component's few numbers a row can be fitted
 
 
@@ -64,8 +67,14 @@ class Plan:
         return plan if plan.pilot.spread < good else None
 
     @classmethod
-    def fitted(cls, experiment: Experiment, ways: list[Way], rng: np.random.Generator) -> "Plan":
-        families = [Proposals(experiment, way) for way in ways]
+    def fitted(
+        cls,
+        experiment: Experiment,
+        ways: list[Way],
+        rng: np.random.Generator,
+        saddle: Saddle | None = None,
+    ) -> "Plan":
+        families = [Proposals(experiment, way, saddle) for way in ways]
         tilts = [cls._by_tilt(family, rng) for family in families]
         if len(ways) == 1 and tilts[0]:
             return tilts[0]
@@ -161,6 +170,16 @@ class Plan:
             for s in np.flatnonzero(sizes)
         )
         return Sums.of_logs(trials, np.concatenate([errors.log_weights for errors in drawn]))
+
+    def roughly(self, rng: np.random.Generator) -> float:
+        """The log-probability to 3%, from the pilot alone if that is enough."""
+        if self.tilted and self.pilot.spread < _ROUGH**2 * self._chunk:
+            return self.pilot.log_value
+        runner = Runner(rng, precision=lambda _: _ROUGH)
+        found = runner.run(self.sample, "importance", self._chunk, self._chunk, 25 * self._chunk)
+        if found.relative_error > 3 * _ROUGH:
+            raise NoSaddleError("the tilted counts have too many modes; use method='auto'")
+        return found.log_value
 
     def estimate(self, runner: Runner) -> Probability:
         # A standard error that is to be believed takes more trials than a rough value does.

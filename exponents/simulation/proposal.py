@@ -83,7 +83,9 @@ class Urns(NamedTuple):
 class Proposals:
     """The family of components of one way to err."""
 
-    def __init__(self, experiment: Experiment, way: Way) -> None:
+    def __init__(self, experiment: Experiment, way: Way, saddle: Saddle | None = None) -> None:
+        """With a `saddle`, its crowd stands for the rest at any M."""
+        self._saddle = saddle
         self.experiment, self.way, self.sources = experiment, way, way.sources(experiment)
         self.lengths, self.straying, rows = (
             experiment.n * way.sizes(experiment),
@@ -96,6 +98,8 @@ class Proposals:
     @cached_property
     def crowd(self) -> Crowd | None:
         """What stands for the rest, if its rows are too many to deal."""
+        if self._saddle:
+            return self._saddle.crowd
         experiment, duel = self.experiment, self.way.duel
         model = experiment.model
         if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
@@ -124,7 +128,9 @@ class Proposals:
             return []
         with suppress(NoSaddleError, np.linalg.LinAlgError), np.errstate(all="ignore"):
             if len(self.experiment.truth):
-                tilt = Saddle.of(self.experiment, self.way, duel).among_the_crowd()
+                tilt = (
+                    self._saddle or Saddle.of(self.experiment, self.way, duel)
+                ).among_the_crowd()
             else:
                 tilt = Tilt.reaching(duel, duel.sides(self.lengths[:, None] * self.sources))[0]
             widths = np.full(len(self.sources), 1.0)

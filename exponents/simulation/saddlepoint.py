@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_ndtr, softmax
 
+from ..core.arrays import total
 from ..core.hypothesis import Duel, Hypothesis, Way
 from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
@@ -13,6 +14,7 @@ from .crowd import Crowd
 from .tilting import DUEL, Moments, Tilt
 
 _FEW_TYPES = 30_000
+_ODDNESS, _SKEW = 0.33, 0.7  # within these, 600 random cases were all within 13%
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
 
@@ -61,6 +63,10 @@ class Saddle:
             raise NoSaddleError("the counts are too few to be tilted") from None
 
     @cached_property
+    def crowd(self) -> Crowd:
+        return Crowd(self.hypothesis, self.duel, 3000)
+
+    @cached_property
     def _crowded(self) -> tuple[float, float]:
         """The chance of an error over the duels' summed chances; and the usual score in an error.
 
@@ -71,10 +77,10 @@ class Saddle:
         z = np.linspace(-7, 12, 96)
         bend = variance / (4 * score) * (variance < 2 * score * abs(score))
         scores = score + np.sqrt(variance) * z + bend * z * z
-        shares = Crowd(self.hypothesis, self.duel, 3000).share(scores) * softmax(-z * z / 2)
+        shares = self.crowd.share(scores) * softmax(-z * z / 2)
         return shares.sum(), shares @ scores / shares.sum()
 
-    @property
+    @cached_property
     def _skew(self) -> float:
         """The exact chance over the saddlepoint's, in a model that has this tilt's variances.
 
@@ -96,6 +102,17 @@ class Saddle:
         exact, normal = np.trapezoid(tails.real, t)
         return exact / normal
 
+    @property
+    def regular(self) -> bool:
+        """Whether the straying row's total is normal enough under the tilt, by its third and fourth
+        cumulants. It is not if few symbols have a second mode, as at a face of the simplex."""
+        x, law = self.tilt.nodes[self.straying], self.moments.marginals[self.straying]
+        x = x - total(law * x)[:, None]
+        second, third, fourth = (total(law * x**power) for power in (2, 3, 4))
+        oddness = np.abs(third).sum() / second.sum() ** 1.5
+        oddness += np.abs(fourth - 3 * second**2).sum() / second.sum() ** 2
+        return bool(oddness < _ODDNESS * max(len(x) / 10, 1) and self._skew > _SKEW)
+
     @np.errstate(all="ignore")
     def log_probability(self) -> float:
         duel = log_ndtr(-self.tilt.normal_score(self.moments, DUEL))
@@ -109,12 +126,12 @@ class Saddle:
         return self.tilt.solved(_APART, self._crowded[1])[0]
 
 
-def log_probability(hypothesis: Hypothesis, way: Way, duel: Duel) -> float:
+def summed(hypothesis: Hypothesis, duel: Duel) -> float | None:
     """With a law known the rows are scored apart, and no rest smooths the ripples of whole counts.
-    So if the types are few they are summed over."""
+    So if the types are few, this is the log-probability as a sum over them."""
     mu, pi, n = hypothesis.outlier_laws[0], hypothesis.model.pi, hypothesis.n
     if duel.gain is duel.alone and max(log_types(mu, n), log_types(pi, n)) < np.log(_FEW_TYPES):
         counts, logs = every_type(mu, n)
         scores = duel.alone(counts.astype(float), np.zeros(1)).sum(1)
         return Crowd(hypothesis, duel, _FEW_TYPES).log_error(scores, logs)
-    return Saddle.of(hypothesis, way, duel).log_probability()
+    return None

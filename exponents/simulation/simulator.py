@@ -109,9 +109,9 @@ class Simulator:
         test = experiment.test
         return self.model.T == 1 and not test.abstains and test.sums_over_symbols
 
-    def saddlepoint(self, experiment: Experiment) -> Probability:
+    def saddlepoint(self, experiment: Experiment, smooth: bool = False) -> Probability:
         """It raises `NoSaddleError` wherever it could be far off."""
-        from .saddlepoint import log_probability  # SciPy loads on first use
+        from .approximation import approximate  # SciPy loads on first use
 
         ways = experiment.ways() if self._has_duels(experiment) else []
         if not (ways and (duel := ways[0].duel)):
@@ -123,12 +123,12 @@ class Simulator:
                 "in the non-convex regime the errors have several modes, and the saddlepoint "
                 "would be far off; use method='auto'"
             )
-        log_value = log_probability(experiment, ways[0], duel)
+        log_value = approximate(experiment, ways[0], duel, smooth)
         return Probability.approximately(float(log_value), "saddlepoint")
 
     def approximation(self, n: int) -> float:
-        """The saddlepoint's log-probability."""
-        return self.saddlepoint(self.experiment(n, self.truths[0])).log_value
+        """The bare saddlepoint's log-probability: a guide, which is smooth in n."""
+        return self.saddlepoint(self.experiment(n, self.truths[0]), smooth=True).log_value
 
     def _sample(self, experiment: Experiment, method: str, runner: Runner) -> Probability:
         trials, near = plain.pilot_trials(experiment), self._plan_near(experiment)
@@ -139,7 +139,9 @@ class Simulator:
                 f"a trial of this test draws M·K counts, and takes at most {MOST_CELLS:,}; "
                 "beyond that, use the exponent"
             )
-        rare = crowded or (near and near.pilot.log_value < -np.log(trials))
+        rare = (crowded and experiment.cells > 10**5) or (
+            near and near.pilot.log_value < -np.log(trials)
+        )
         if method == "auto" and not rare:
             pilot = plain.sample(experiment, trials, runner.rng)
             method = "plain" if pilot.log_sum >= np.log(_COMMON) else method

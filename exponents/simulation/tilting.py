@@ -31,10 +31,13 @@ class Moments(NamedTuple):
     covariances: Floats  # (K, 5, 5)
     laws: tuple[Floats, Floats, Floats]  # of a and b given r, (K, R, nodes), and of r, (K, R)
 
+    @property
+    def marginals(self) -> tuple[Floats, Floats, Floats]:
+        a, b, r = self.laws
+        return np.einsum("yr,yrk->yk", r, a), np.einsum("yr,yrk->yk", r, b), r
 
-def _grid(
-    mean: Floats, deviation: Floats, total: float, most: int = _NODES
-) -> tuple[Floats, Floats]:
+
+def _grid(mean: Floats, deviation: Floats, total: float, most: int) -> tuple[Floats, Floats]:
     """Nodes (K, nodes), and their weights. Near 0 they are the whole numbers themselves."""
     root, spread = np.sqrt(mean), _REACH * deviation / (2 * np.sqrt(mean + 1))
     low = np.floor(np.maximum(root - spread, 0) ** 2)[:, None]
@@ -77,11 +80,11 @@ class Tilt:
 
     @classmethod
     def about(
-        cls, gain: Gain, sources: Floats, slopes: Floats, means: Floats, deviations: Floats
-    ) -> "Tilt":
-        return cls.on(
-            gain, sources, slopes, [*map(_grid, means, deviations, sources.sum(1).round())]
-        )
+        cls, gain: Gain, sources: Floats, slopes: Floats, means: Floats, deviations: Floats,
+        most: int = _NODES,
+    ) -> "Tilt":  # fmt: skip
+        rows = zip(means, deviations, sources.sum(1).round(), strict=True)
+        return cls.on(gain, sources, slopes, [_grid(*row, most) for row in rows])
 
     @classmethod
     def reaching(cls, duel: Duel, sources: Floats) -> tuple["Tilt", Moments]:
@@ -97,9 +100,10 @@ class Tilt:
         far = np.sqrt(2.6 * goal * np.array([totals[1] / totals[2], 1, totals[1] / totals[2]]))
         deviations = (1 + far[:, None] / _REACH) * np.sqrt(sources + 1)
         most = int(max(_NODES, min(_NODES + 3 * far[2], np.sqrt(_MOST_CELLS / K))))
-        grids = [_grid(*row, most) for row in zip(sources, deviations, totals.round(), strict=True)]
         theta = 1 - K / (2 * goal + 2 * K)
-        tilt = cls.on(duel.gain, sources, np.array([0, 0, 0, theta, theta]), grids)
+        tilt = cls.about(
+            duel.gain, sources, np.array([0, 0, 0, theta, theta]), sources, deviations, most
+        )
         return tilt.solved(DUEL, duel.goal, regrid=False)
 
     def moments(self) -> Moments:
@@ -133,9 +137,7 @@ class Tilt:
 
     def _fits(self, found: Moments, deviations: Floats) -> bool:
         """Whether the grids hold the law, and resolve it."""
-        a, b, r = found.laws
-        marginals = np.einsum("yr,yrk->yk", r, a), np.einsum("yr,yrk->yk", r, b), r
-        parts = zip(marginals, self.nodes, deviations, self.sources.sum(1), strict=True)
+        parts = zip(found.marginals, self.nodes, deviations, self.sources.sum(1), strict=True)
         for law, x, deviation, total in parts:
             spilt = law[:, 0] * (x[:, 0] > 0) + law[:, -1] * (x[:, -1] < total - 1)
             coarse = (
@@ -182,15 +184,17 @@ class Tilt:
             found = tilt.moments()
         raise NoSaddleError("no tilt of the counts reaches these errors")
 
+    def signed_root(self, found: Moments, goal: float) -> float:
+        """The w for which w²/2 is Chernoff's exponent."""
+        exponent = self.slopes @ [*self.sources.sum(1), 0, goal] - found.log_mgf
+        return float(np.sign(self.slopes[4]) * np.sqrt(2 * max(exponent, 0)))
+
     def normal_score(self, found: Moments, basis: Floats, goal: float = 0.0) -> float:
         """The z with Φ(−z) ≈ P(the sum of the last row of `basis` ≥ `goal`, given the totals).
 
         It is Skovgaard's double saddlepoint, in Barndorff-Nielsen's form.
         """
-        totals, theta = self.sources.sum(1), self.slopes[4]
-        w = np.sign(theta) * np.sqrt(
-            2 * max(self.slopes[:3] @ totals + theta * goal - found.log_mgf, 0)
-        )
+        totals, theta, w = self.sources.sum(1), self.slopes[4], self.signed_root(found, goal)
         spread = np.linalg.slogdet(basis @ found.covariances.sum(0) @ basis.T)[1]
         log_u = np.log(abs(theta)) + (spread - np.log(basis[:-1, :3] @ totals).sum()) / 2
         return float(w + (log_u - np.log(abs(w))) / w if abs(w) > 0.3 else w)
