@@ -17,9 +17,6 @@ from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
 from .tilting import Tilt
 
-DOUBT = 0.005
-"""The relative error that this adds."""
-
 TIE = 1e-9
 """Leads within this of 0 are ties."""
 
@@ -89,6 +86,12 @@ class Crowd:
         likely = counts[logs > -10 - np.log(self.rivals)]
         if duel.gain is not duel.alone and len(likely) <= _COARSE:
             self.coarse = likely.astype(float)
+
+    @property
+    def doubt(self) -> float:
+        """The relative error that the crowd adds, as found by dealing the rows of 1,000."""
+        exact = self.listed and self.duel.gain is self.duel.alone
+        return 0.0 if exact else 0.01 if self.coarse is None else 0.005
 
     def _listed_tails(self, scores: Floats) -> Floats:
         slack = 1e-9 * (1 + np.abs(scores))

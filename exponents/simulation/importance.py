@@ -16,7 +16,6 @@ from ..core.probability import Probability
 from ..core.progress import with_progress
 from ..core.rules import NoSaddleError
 from ..core.sums import Sums
-from .crowd import DOUBT
 from .experiment import Experiment
 from .mixture import MOST_DEALT, Mixture, blend
 from .proposal import Proposals
@@ -97,9 +96,14 @@ class Plan:
 
     def moved(self, experiment: Experiment, rng: np.random.Generator) -> "Plan":
         """The plan for the same experiment at a length nearby, which needs one pilot at most."""
-        if any(mixture.tilted or mixture.family.crowd for mixture in self.mixtures):
-            return Plan.fitted(experiment, experiment.ways(), rng)
-        mixtures = [replace(m, family=Proposals(experiment, m.family.way)) for m in self.mixtures]
+        ways = [mixture.family.way for mixture in self.mixtures]
+        ways = experiment.ways() if any(way.duel for way in ways) else ways
+        mixtures = []
+        for mixture, way in zip(self.mixtures, ways, strict=True):
+            family = Proposals(experiment, way)
+            if not (ladder := family.tilted() if mixture.tilted else mixture.ladder):
+                return Plan.fitted(experiment, ways, rng)
+            mixtures.append(replace(mixture, family=family, ladder=ladder))
         drift = self.exponent * abs(experiment.n - self.pilot.n)  # about the most that log P moves
         if drift < 1:
             return Plan(experiment, mixtures, self.pilot)
@@ -185,6 +189,6 @@ class Plan:
         # A standard error that is to be believed takes more trials than a rough value does.
         least = 12_000 if runner.aim(self.pilot.log_value) < 0.1 else 4000
         most = max(1000, BUDGET // self._work)
-        found = runner.run(self.sample, "importance", self._chunk, least // (1 + self.tilted), most)
-        doubt = DOUBT if self.mixtures[0].family.crowd else 0
-        return replace(found, relative_error=float(np.hypot(found.relative_error, doubt)))
+        if crowd := self.mixtures[0].family.crowd:
+            runner = replace(runner, doubt=crowd.doubt)
+        return runner.run(self.sample, "importance", self._chunk, least // (1 + self.tilted), most)

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -68,11 +68,13 @@ class Runner:
     precision: Callable[[float], float] = lambda _: PRECISION
     log_beside: float = -np.inf
     patience: float = 1.0  # the share of the usual budget that may be spent
+    doubt: float = 0.0  # a relative error that no number of trials removes
 
     def aim(self, log_value: float) -> float:
         """The relative error that will do for an estimate of this size."""
         log_sum = np.logaddexp(log_value, self.log_beside)
-        return self.precision(log_sum) * np.exp(min(log_sum - log_value, 50))
+        aim = self.precision(log_sum) * np.exp(min(log_sum - log_value, 50))
+        return np.sqrt(max(aim**2 - self.doubt**2, aim**2 / 4))
 
     def _rounds(
         self, sampler: Sampler, method: str, chunk: int, least: int, most: int
@@ -98,4 +100,5 @@ class Runner:
         sums = Sums()
         for sums in with_progress(self._rounds(sampler, method, chunk, least, most), method, total):  # noqa: B007
             pass
-        return sums.estimate(method)
+        found = sums.estimate(method)
+        return replace(found, relative_error=float(np.hypot(found.relative_error, self.doubt)))

@@ -89,6 +89,8 @@ class Simulator:
         """The last plan of this kind, if its length is near enough to serve again."""
         if (plan := self._plans.get(experiment.kind)) is None or not self.test.scale_free:
             return None
+        if not len(experiment.truth):  # the evidence that a false alarm needs moves with n
+            return None
         reach = min(experiment.n / 4, 8 / max(plan.exponent, TINY))
         return plan if abs(experiment.n - plan.experiment.n) < reach else None
 
