@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 _LOG_FACTORIAL = np.array([lgamma(k + 1) for k in range(2**12)])
 
-_LEEWAY = 0.05, 0.05, 0.05, 2.0  # the variances with which the totals, and the lead, must be met
+# The totals must be met. The lead is steered only to within a part of its spread, since the last
+# few symbols could not make up for more.
+_TOTALS_LEEWAY, _LEAD_LEEWAY = 0.05, 0.1
 
 
 def _whole_grid(nodes: Floats, most: float) -> tuple[Floats, Floats]:
@@ -68,7 +70,9 @@ class Steps(NamedTuple):
 
         order = np.argsort(found.means[:, :2].sum(1))
         V = DUEL @ found.covariances[order] @ DUEL.T
-        leans = np.linalg.inv(V[::-1].cumsum(0)[::-1] + np.diag(_LEEWAY))
+        V_later = V[::-1].cumsum(0)[::-1]
+        leeway = [*[_TOTALS_LEEWAY] * 3, 2 + _LEAD_LEEWAY / np.linalg.pinv(V_later[0])[3, 3]]
+        leans = np.linalg.inv(V_later + np.diag(leeway))
         with_r = V[:, 2, :3] / (V[:, 2, 2:3] + 1e-12)
         leans[:, 2] = np.einsum("yi,yij->yj", with_r, leans[:, :3])
         pulls = with_r / (np.einsum("yii->yi", V)[:, :3] - with_r * V[:, 2, :3] + 1e-3) * [1, 1, 0]

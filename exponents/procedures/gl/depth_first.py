@@ -13,16 +13,12 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled, inlined
 from .statistic import POOLED, Setting, Terms, h, h_of_both_sides
 
-_FIELDS = [(name, "i8") for name in ("depth", "root", "rows", "tried", "ties")]
-_FIELDS += [("best", "f8"), ("coin", "f8")]
+_FIELDS = [("depth", "i8"), ("tried", "i8"), ("ties", "i8"), ("best", "f8"), ("coin", "f8")]
 _STATE = np.dtype((np.record, np.dtype(_FIELDS)))
 
 
 class Stack(NamedTuple):
-    """A search in progress. The depth is the number of rows taken, and −1 once it has ended.
-
-    It starts at the `root`, with the rows that must be in, and chooses among the first `rows`.
-    """
+    """A search in progress. The depth is the number of rows taken, and −1 once it has ended."""
 
     state: NDArray[Any]  # one record of `_STATE`
     order: Ints  # (M,): the rows, by falling cap
@@ -84,31 +80,19 @@ def score_of(own: float, sums: Ints, i: int, whole: Ints, h_whole: float, test: 
 
 @compiled
 def begin(
-    terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float, settled: Ints
+    terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float, caps: Floats
 ) -> None:
-    """Set the stack to search table b for sets that score at least `best`.
-
-    They hold the rows that are `settled` as 1, which are fewer than T, and none that is −1.
-    """
-    counts, test, singles, state = terms.tables[b], terms.setting, terms.singles[b], stack.state[0]
-    caps, root = _caps(counts, terms.wholes[b : b + 1], singles, test, sign), (settled > 0).sum()
-    state.depth, state.root, state.rows = root, root, (settled >= 0).sum()
-    state.tried, state.ties, state.best, state.coin = 0, 0, best, coin
-    stack.taken[root], stack.own_taken[root], stack.caps_taken[root] = 0, 0, 0
-    stack.passed[root], stack.own_passed[root], stack.places[root] = 0, 0, root
-    for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles + 1e300 * settled))):
+    """Set the stack to search table b for sets that score at least `best`. `caps` may be empty."""
+    test, singles = terms.setting, terms.singles[b]
+    if not len(caps):
+        caps = _caps(terms.tables[b], terms.wholes[b : b + 1], singles, test, sign)
+    for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles))):
         stack.order[p], stack.caps[p] = j, caps[j]
         helpful = caps[j] if test.fewest == test.most else max(caps[j], 0)
         stack.reach[p + 1] = stack.reach[p] + helpful
-        if settled[j]:
-            sums, own = (
-                (stack.taken, stack.own_taken) if p < root else (stack.passed, stack.own_passed)
-            )
-            own[root] += terms.own[b, j]
-            for y in range(counts.shape[1]):
-                sums[root, y] += counts[j, y]
-        if p < root:
-            stack.places[p], stack.caps_taken[root] = p + 1, stack.reach[p + 1]
+    stack.places[0], stack.own_passed[0], stack.passed[0] = 0, 0, 0
+    state = stack.state[0]
+    state.depth, state.tried, state.ties, state.best, state.coin = 0, 0, 0, best, coin
 
 
 @inlined
@@ -129,11 +113,10 @@ def proceed(
     """
     counts, whole, own, test = terms.tables[b], terms.wholes[b : b + 1], terms.own[b], terms.setting
     _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken, barred = stack
-    K, T, slack, state = counts.shape[1], test.most, test.tolerance, stack.state[0]
-    M, root = state.rows, state.root
+    (M, K), T, slack, state = counts.shape, test.most, test.tolerance, stack.state[0]
     h_whole = h(whole, 0)
     scatter_of_all = own.sum() - h_whole
-    slack_of_caps = (2 + np.sqrt(len(counts))) * slack  # they come from sums over all the rows
+    slack_of_caps = (2 + np.sqrt(M)) * slack  # they come from sums over all the rows
 
     def ceiling(depth: int) -> float:
         """No set that adds later rows to those taken scores more."""
@@ -166,7 +149,7 @@ def proceed(
         return count == T
 
     depth, best, ties, tried = state.depth, state.best, state.ties, 0
-    while depth >= root and best <= enough:
+    while depth >= 0 and best <= enough:
         if ceiling(depth) <= best - slack_of_caps:
             depth -= 1
             continue
@@ -185,7 +168,6 @@ def proceed(
         state.coin, chosen = _one_more(state.coin, ties)
         for i in range(T * chosen):
             named[i] = order[places[i] - 1] if i < depth else -1
-    state.depth = depth if depth >= root and best <= enough else -1
-    state.best, state.ties = best, ties
+    state.depth, state.best, state.ties = depth if best <= enough else -1, best, ties
     state.tried += tried
     return tried

@@ -85,7 +85,7 @@ class GL(Procedure):
         With `credit_only`, `best` may be the score of any set that beats the target.
         """
         from . import sets
-        from .shortlist import concentrated
+        from .swaps import concentrated
 
         terms = self._terms(tables)
         if self.given.T == 1:

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled
 from ..procedure import Verdicts
-from . import shortlist
+from . import swaps
 from .depth_first import Stack, begin, proceed, score_of
 from .statistic import POOLED, Terms, h
 
@@ -70,7 +70,7 @@ def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
     for b in range(B):
         whole, own_inside = wholes[b : b + 1], 0.0
         inside[:] = 0
-        for j in rows:
+        for j in rows[b]:
             own_inside += own[b, j]
             for y in range(K):
                 inside[0, y] += tables[b, j, y]
@@ -78,22 +78,22 @@ def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
 
 
 def set_scores(terms: Terms, rows: Ints) -> Floats:
-    """The score of one set in each table."""
+    """The score of one set in each table: the same for all, or each one's own."""
     scores = np.empty(len(terms.tables))
-    _score_sets(terms, rows, scores)
+    _score_sets(terms, rows + np.zeros((len(scores), 1), np.int64), scores)
     return scores
 
 
 @compiled
 def _search_tables(
     terms: Terms, stack: Stack, sign: int, enough: Floats, coin: float, budget: int, fuel: int,
-    barred: Ints, settled: Ints, b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
+    barred: Ints, caps: Floats, b: int, best: Floats, ties: Ints, exhaustive: Bools, named: Ints,
 ) -> int:  # fmt: skip
     """Search the tables from b on, until `fuel` sets are tried. Return the table to go on from."""
     while b < len(best) and fuel > 0:
         if best[b] <= enough[b]:
             if stack.state[0].depth < 0:
-                begin(terms, b, stack, sign, best[b], coin, settled[b])
+                begin(terms, b, stack, sign, best[b], coin, caps[b])
                 stack.barred[:] = False
                 for j in barred[b]:
                     stack.barred[j] = True
@@ -112,17 +112,17 @@ def _search_tables(
 
 def _search(
     terms: Terms, budget: int, coin: float, exhaustive: Bools, sign: int, best: Floats,
-    enough: Floats, named: Ints, barred: Ints | None = None, settled: Ints | None = None,
+    enough: Floats, named: Ints, barred: Ints | None = None, caps: Floats | None = None,
 ) -> Ints:  # fmt: skip
     """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
     B, M, K = terms.tables.shape
     b, ties, stack = 0, np.zeros(B, np.int64), Stack.empty(M, K, terms.setting.most)
     fuel, results = _SLICE // (K + 10) + 1, (best, ties, exhaustive, named)
     barred = np.empty((B, 0), np.int64) if barred is None else barred
-    settled = np.zeros((B, M), np.int64) if settled is None else settled
+    caps = np.empty((B, 0)) if caps is None else caps
     while b < B:
         b = _search_tables(
-            terms, stack, sign, enough, coin, budget, fuel, barred, settled, b, *results
+            terms, stack, sign, enough, coin, budget, fuel, barred, caps, b, *results
         )
     return ties
 
@@ -134,27 +134,38 @@ def members(named: Ints, M: int) -> Bools:
     return inside[:, :M]
 
 
-def _shortlisted(terms: Terms, start: Ints) -> Ints:
-    """The rows that are settled, by a comparison with a good set near `start`."""
-    inside = shortlist.concentrated(terms, members(start, terms.tables.shape[1]))
-    settled = shortlist.settled(terms, inside)
-    settled[np.arange(len(settled)), settled.argmax(1)] = 0  # the search has to take some row
-    return settled
+def _search_nearby(
+    terms: Terms, budget: int, coin: float, start: Ints, enough: Floats, reach: float
+) -> tuple[Floats, Ints, Bools, Ints]:
+    """Improve on the sets `start`, and search with caps that are tight about the results."""
+    inside = swaps.concentrated(terms, members(start, terms.tables.shape[1]))
+    named = inside.nonzero()[1].reshape(start.shape).copy()
+    best, done, caps = set_scores(terms, named), np.ones(len(start), bool), np.zeros(inside.shape)
+    live = np.flatnonzero(best <= enough)
+    caps[live] = swaps.caps(terms.take(live), inside[live], best[live], reach)
+    ties = _search(terms, budget, coin, done, 1, best, enough, named, None, caps)
+    return best, named, done & ((reach == 1) | (best > enough)), ties
 
 
 def _best(terms: Terms, budget: int, coin: float, found: Ranking, enough: Floats) -> Ints:
-    """Fill in the best sets, and count their ties. A search that proves long starts again, among
-    the rows that bounds leave in doubt."""
+    """Fill in the best sets, and count their ties.
+
+    A search that proves long starts again about its best set. If it is still long, the likeliest
+    swaps are tried first. A simulation's trials, which have `enough`, go no further than that.
+    """
     (_, M, K), test = terms.tables.shape, terms.setting
-    brief = 2 * M + 10 * test.most
-    bounded = test.typical == POOLED != test.outliers and test.most * M * K < shortlist.MOST_CELLS
-    first = brief if bounded and budget > 100 * brief else budget
+    brief, stages = 2 * M + 10 * test.most, []
+    if test.typical == POOLED != test.outliers and test.most * M * K < swaps.MOST_CELLS:
+        stages = [(budget // 200, 1), (budget // 200, 0.25)] * (budget > 200 * brief)
+        stages += [(budget, 1)] * bool(stages and np.isinf(enough).all())
+    first = brief if stages else budget
     ties = _search(terms, first, coin, found.exhaustive, 1, found.best, enough, found.named)
-    if first < budget and len(long := np.flatnonzero(~found.exhaustive)):
-        terms, best, named = terms.take(long), found.best[long], found.named[long]
-        done, settled = np.ones(len(long), bool), _shortlisted(terms, named)
-        ties[long] = _search(terms, budget, coin, done, 1, best, enough[long], named, None, settled)
-        found.best[long], found.named[long], found.exhaustive[long] = best, named, done
+    for sets, reach in stages:
+        if len(long := np.flatnonzero(~found.exhaustive)):
+            again = _search_nearby(
+                terms.take(long), sets, coin, found.named[long], enough[long], reach
+            )
+            found.best[long], found.named[long], found.exhaustive[long], ties[long] = again
     return ties
 
 

@@ -1,12 +1,12 @@
-"""The rows that could be in a better set than a given one, where the typical side is pooled.
+"""Bounds on the sets near a given one, where the typical side is pooled.
 
-Such a set swaps t of the given set's rows, A, for t others, B. Let a_t be the typical side's total
+Another set swaps t of the given set's rows, A, for t others, B. Let a_t be the typical side's total
 if they were average rows of their sides, and q_t its type. Then the new statistic is
 
     U  ≥  Σ_{j outside} n_j D(γ_j‖q_t)  −  Σ_y w_y (Σ_A v_jy − Σ_B v_jy)²,
 
 where v_j is a row less its side's average, and w_y is about 1/2a_y. The square is small, since v is
-only noise. With that bounded the rest is a sum over rows, so sorting shows who could take part.
+only noise. With that bounded the rest is a sum over rows, so each row has a price for moving.
 """
 
 import numpy as np
@@ -38,16 +38,18 @@ def concentrated(terms: Terms, inside: Bools) -> Bools:
     return inside
 
 
-def _in_reach(costs: Floats, T: int, t: Ints, allowed: Floats) -> Bools:
-    """The rows that are in some swap of t that costs no more than is allowed.
+def _prices(costs: Floats, T: int, t: Ints, allowed: Floats) -> tuple[Floats, Floats]:
+    """Prices that sum to 0 or less over a swap of t that costs what is allowed; and the least sum.
 
     `costs` (swaps, M) is each row's for changing sides, with the given set's T rows first.
+    A row that is in no such swap has an infinite price.
     """
     each, sides = np.arange(len(t)), (costs[:, :T], costs[:, T:])
-    ranked = [np.sort(side) for side in sides]
-    spare = allowed - sum(side[:, :T].cumsum(1)[each, t - 1] for side in ranked)
-    limits = (np.where(spare >= 0, side[each, t - 1] + spare, -np.inf) for side in ranked)
-    return np.hstack([side <= limit[:, None] for side, limit in zip(sides, limits, strict=True)])
+    ranked = np.array([np.sort(side)[:, :T] for side in sides])
+    least, last = ranked.sum(0).cumsum(1)[each, t - 1] - allowed, ranked[:, each, t - 1, None]
+    above = np.hstack([side - cost for side, cost in zip(sides, last, strict=True)])
+    prices = above + (last.mean(0) - (allowed / (2 * t))[:, None])
+    return np.where(np.maximum(above, 0) + least[:, None] <= 0, prices, np.inf), least
 
 
 def _greatest_stretch(v: Floats) -> Floats:
@@ -58,8 +60,8 @@ def _greatest_stretch(v: Floats) -> Floats:
     return np.einsum("sij,sij->s", gram, gram) ** (1 / 8)
 
 
-def _movable(tables: Floats, own: Floats, T: int, slack: float) -> Bools:
-    """The given set's rows come first."""
+def _least_prices(tables: Floats, own: Floats, T: int, slack: float, reach: float) -> Floats:
+    """Each row's, over the sizes of a swap. The given set's rows come first."""
     B, M, K = tables.shape
     inside, outside, t = tables[:, :T], tables[:, T:], np.arange(T + 1)[:, None]
     mean_in, mean_out = inside.mean(1, keepdims=True), outside.mean(1, keepdims=True)
@@ -71,25 +73,33 @@ def _movable(tables: Floats, own: Floats, T: int, slack: float) -> Bools:
 
     # x log(x/a) − x + a is at most (x − a)²/(a + the least that x can be).
     gains = np.sort(inside, 1) - np.sort(outside, 1)[:, : -T - 1 : -1]
-    w = 1 / np.maximum(a[:, 1:] + a[:, :1] + gains.cumsum(1), 1e-9)
+    w = reach / np.maximum(a[:, 1:] + a[:, :1] + gains.cumsum(1), 1e-9)
     v = np.concatenate([inside - mean_in, outside - mean_out], 1)
     t = np.tile(t[1:, 0], B)
 
     # The square is at most 2t Σ‖v_j‖², by Cauchy and Schwarz; and v stretches only so far.
-    movable = _in_reach(costs - 2 * t[:, None] * (w @ (v * v).mT).reshape(-1, M), T, t, allowed)
-    left = np.flatnonzero(movable.any(1))
+    squares = 2 * t[:, None] * (w @ (v * v).mT).reshape(-1, M)
+    prices, least = _prices(costs - squares, T, t, allowed)
+    left = np.flatnonzero(least <= 0)
     t, stretch = t[left], _greatest_stretch(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
     square = stretch * t * (2 - t / T - t / (M - T))
-    movable[left] &= _in_reach(costs[left], T, t, allowed[left] + square)
-    return movable.reshape(B, T, M).any(1)
+    others, higher = _prices(costs[left], T, t, allowed[left] + square)
+    prices[left] = np.where((higher > least[left])[:, None], others, prices[left])
+    return prices.reshape(B, T, M).min(1)
 
 
-def settled(terms: Terms, inside: Bools) -> Ints:
-    """1 for a row that is in every set as good as `inside`, −1 for one in none, and else 0."""
+def caps(terms: Terms, inside: Bools, scores: Floats, reach: float) -> Floats:
+    """A number for each row, whose sum over any set as good as `inside` is at least its score.
+
+    A `reach` below 1 allows for only that share of the square, so it may pass over such a set.
+    """
     (B, M, K), T = terms.tables.shape, terms.setting.most
-    order = np.argsort(~inside, kind="stable")
-    found, slack = np.where(inside, 1, -1), 1e-6 + 100 * terms.setting.tolerance
+    order, prices = np.argsort(~inside, kind="stable"), np.empty((B, M))
+    slack = 1e-6 + 100 * terms.setting.tolerance
     for block in blocks(B, T * M * K // 16 + 1):
         rows = block[:, None], order[block]
-        found[rows] *= ~_movable(terms.tables[rows].astype(float), terms.own[rows], T, slack)
-    return found
+        prices[rows] = _least_prices(
+            terms.tables[rows].astype(float), terms.own[rows], T, slack, reach
+        )
+    found = np.where(inside, 1, -1) * np.minimum(prices, 1000)
+    return found + ((scores + slack - total(found * inside)) / T)[:, None]
