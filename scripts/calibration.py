@@ -2,12 +2,17 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import logsumexp
+from scipy.stats import binom, chi2
 from timing import heading, row
 
 import exponents as ex
+from exponents.core.probability import describe
+from exponents.simulation.running import Runner
+from exponents.simulation.simulator import Simulator
 
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
 RARE = [0.5, 0.5], [0.95, 0.05]
@@ -16,9 +21,9 @@ FAR = [0.05, 0.15, 0.8], [0.8, 0.15, 0.05]
 FIVE = [0.05, 0.1, 0.2, 0.25, 0.4], [0.4, 0.3, 0.15, 0.1, 0.05]
 
 
-def ramp(K, M):
+def ramp(K, M, *more, **setting):
     law = np.arange(1, K + 1) / (K * (K + 1) / 2)
-    return ex.Model(law, law[::-1], M)
+    return ex.Model(law, law[::-1], M, *more, **setting)
 
 
 def fourth(counts):
@@ -41,6 +46,8 @@ CASES = [
     ("K = 60, M = 4", ramp(60, 4), 40, "plain"),
     ("K = 100, M = 4", ramp(100, 4), 50, "plain"),
     ("K = 2, M = 1,000", ex.Model(*TWO, 1000), 45, "plain"),
+    ("K = 3, M = 1,000", ex.Model([0.36, 0.33, 0.31], [0.3, 0.33, 0.37], 1000), 1500, "plain"),
+    ("K = 26, T = 2, M = 6", ramp(26, 6, 2), 45, "plain"),
     ("K = 2, M = 3", ex.Model(*TWO, 3), 1000, "exact"),
     ("K = 3, M = 3", ex.Model(*THREE, 3), 25, "exact"),
     ("K = 3, M = 30", ex.Model(*THREE, 30), 300, 6.504e-17),
@@ -53,21 +60,51 @@ CASES = [
 ]
 
 
+def normal_limit(K, M, n):
+    """Log P(test (28)'s false alarm). Two scores differ like two χ² variables."""
+    gap = 4 * (M - 1) * K * np.log1p(n) / np.sqrt(1 - 1 / (M - 1) ** 2)
+    y = np.arange(0.005, 60, 0.01)
+    logs = chi2.logpdf(y, K - 1) + chi2.logpdf(gap + y, K - 1) - np.log1p((3 - K) / (gap + y))
+    return logsumexp(logs) + np.log(2 * 0.01 * M * (M - 1))
+
+
+FALSE_ALARMS = [(2, 3, 1000), (2, 5, 120), (3, 3, 50), (3, 3, 10**9), (10, 5, 10**9)]
+
+
+def cells(name, n, log_truth, runs):
+    ratios = np.exp([run.log_value - log_truth for run in runs])
+    covered = np.sum(np.abs(ratios - 1) <= 2 * ratios * [run.relative_error for run in runs])
+    truth = describe(log_truth, 0, "").split()[0]
+    return name, f"{n:,}", truth, covered, f"{ratios.mean():.3f}"
+
+
 def coverage(case):
     name, model, n, truth, *test = case
     estimate = partial(ex.error_probability, model, n, test=test[0] if test else None)
     if truth == "long":
         truth = estimate(method="importance", trials=3 * 10**6, rng=1000).value
     elif isinstance(truth, str):
-        trials = 3 * 10**9 // (model.M * len(model.pi)) if truth == "plain" else None
+        cost = model.M * len(model.pi)
+        trials = max(3 * 10**9 // cost, 4 * 10**6) if truth == "plain" else None
         truth = estimate(method=truth, trials=trials, rng=1000).value
     runs = [estimate(method="importance", rng=seed) for seed in range(100)]
-    covered = sum(abs(run.value - truth) <= 2 * run.relative_error * run.value for run in runs)
-    return name, n, f"{truth:.3g}", covered, f"{np.mean([run.value for run in runs]) / truth:.3f}"
+    return cells(name, n, np.log(truth), runs)
+
+
+def false_alarm_coverage(case):
+    K, M, n = case
+
+    def estimate(method, seed):
+        simulator = Simulator(ramp(K, M, false_alarm="vanishing"))
+        return simulator.false_alarm(n, method, Runner(np.random.default_rng(seed)))
+
+    truth = normal_limit(K, M, n) if n > 10**6 else estimate("exact", 0).log_value
+    runs = [estimate("importance", seed) for seed in range(100)]
+    return cells(f"test (28)'s false alarms, K = {K}, M = {M}", n, truth, runs)
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         heading("Importance sampling", "n", "Truth", "Covered of 100", "Mean / truth")
-        for cells in pool.map(coverage, CASES):
-            row(*cells)
+        for found in chain(pool.map(false_alarm_coverage, FALSE_ALARMS), pool.map(coverage, CASES)):
+            row(*found)

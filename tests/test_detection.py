@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,9 @@ from helpers import close, every_statistic, statistic
 
 import exponents as ex
 from exponents.detection import iid
-from exponents.procedures.gl import procedure
+from exponents.procedures import Given
+from exponents.procedures.gl import procedure, swaps
+from exponents.procedures.gl.sets import members, set_scores
 from exponents.procedures.vanishing import vanishing_threshold
 
 MU, PI = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.3, 0.5])
@@ -39,6 +42,30 @@ def test_the_set_named_has_the_least_statistic(setting, monkeypatch):
         assert U[tuple(found.outliers)] == pytest.approx(min(U.values()), abs=1e-8)
         loud = max(U.values()) - min(U.values()) > vanishing_threshold(8, 3, lengths.mean())
         assert bool(ex.detect(counts, **setting, false_alarm="vanishing").outliers) == loud
+
+
+@pytest.mark.parametrize("K", [2, 4, 12])
+def test_the_caps_about_a_good_set_cover_every_better_set(K):
+    """Sparse counts, unequal lengths, unlike outliers and exact ties included."""
+    rng, test, M, T = np.random.default_rng(K), procedure.GL().told(Given(4)), 11, 4
+    every = members(np.array(list(combinations(range(M), T))), M)
+    for _ in range(40):
+        lengths = rng.integers(1, rng.choice([3, 20, 500]), M) + rng.choice([0, 30])
+        laws = rng.dirichlet(np.full(K, rng.choice([0.3, 5])), 3)[
+            rng.choice(3, M, p=[0.7, 0.2, 0.1])
+        ]
+        terms = test._terms(rng.multinomial(lengths, laws)[None].repeat(len(every), 0))
+        scores = set_scores(terms, every.nonzero()[1].reshape(-1, T))
+        given = np.argsort(-scores)[[0, 1, 5, 100]]
+        caps = swaps.caps(terms.take(given), every[given], scores[given], 1)
+        as_good = scores >= scores[given, None] - 1e-9
+        assert (caps @ every.T >= scores)[as_good].all()
+
+
+def test_thirty_outliers_among_a_hundred_are_searched_exhaustively():
+    laws = np.where(np.arange(100)[:, None] < 30, MU, PI)
+    found = ex.detect(np.random.default_rng(0).multinomial(150, laws), 30, dispersion=1)
+    assert (found.outliers, found.exhaustive) == (list(range(30)), True)
 
 
 def test_the_best_pair_need_not_be_the_two_best_rows():

@@ -23,6 +23,12 @@ def test_the_committed_numbers_are_current(run, name):
         if value in made and error in made:
             bars = np.hypot(made.pop(error), committed.pop(error))
             assert (abs(made.pop(value) - committed.pop(value)) <= 4 * bars + 1e-7).all()
+    # So may the saddlepoint, where it sums over draws to 3%; and the lengths that come from it.
+    for value in {"saddlepoint", "length", "fixed"} & {*made}:
+        ours, theirs = made.pop(value), committed.pop(value)
+        np.testing.assert_allclose(
+            ours, theirs, *(0, 0.17) if value == "saddlepoint" else (0.01, 0)
+        )
     made, committed = (table.drop(columns="error", errors="ignore") for table in (made, committed))
     pd.testing.assert_frame_equal(made, committed, rtol=1e-6, atol=0)
 

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 from helpers import close
+from scipy.special import rel_entr
 from scipy.stats import binom
 
 import exponents as ex
 from exponents.simulation import proposal
+from exponents.simulation.crowd import Crowd
+from exponents.simulation.simulator import Simulator
 
 TWO = [0.3, 0.7], [0.7, 0.3]
 
@@ -32,6 +35,18 @@ def test_the_saddlepoint_against_sampling(K, M, known):
     assert found.value[0] == close(sampled.value, 0.15 if M <= 12 else 0.33)
     assert -found.log_value[1] / (100 * n) == close(exponent, 0.1)
     assert "approximation" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("mu", "pi", "M", "n"),
+    [([0.697, 0.303], [0.045, 0.955], 3, 96), ([0.3, 0.7], [0.96, 0.04], 3, 70)],
+)
+def test_a_rival_at_a_face_of_the_simplex(mu, pi, M, n):
+    """The tilted counts have a second mode there, which the totals rule out."""
+    model = ex.Model(mu, pi, M)
+    found, exact = (ex.error_probability(model, n, method=m) for m in ("saddlepoint", "exact"))
+    assert found.value == close(exact.value, 0.15)
+    assert found.method == "saddlepoint"
 
 
 @pytest.mark.parametrize(
@@ -71,14 +86,38 @@ def test_a_million_sequences_against_an_exact_sum(n):
     assert abs(found.value / exact - 1) < 3 * found.relative_error < 0.065
 
 
-def test_the_crowd_stands_for_the_rows_that_it_replaces(monkeypatch):
-    model = ex.Model(*TWO, 1000)
-    quick = ex.error_probability(model, 70, rng=0)
+@pytest.mark.parametrize(
+    ("mu", "pi", "n"), [(*TWO, 45), ([0.36, 0.33, 0.31], [0.3, 0.33, 0.37], 1800)]
+)
+def test_the_crowd_stands_for_the_rows_that_it_replaces(mu, pi, n, monkeypatch):
+    model = ex.Model(mu, pi, 1000)
+    quick = ex.error_probability(model, n, method="importance", rng=0)
     monkeypatch.setattr(proposal, "FEWEST", np.inf)
-    dealt = ex.error_probability(model, 70, rng=0, trials=20_000)
+    dealt = ex.error_probability(model, n, method="importance", rng=0, trials=20_000)
     assert abs(quick.log_value - dealt.log_value) < 3 * np.hypot(
         quick.relative_error, dealt.relative_error
     )
+
+
+@pytest.mark.parametrize(("K", "n"), [(2, 3000), (3, 2000), (12, 500)])
+def test_a_rivals_tail_when_its_types_are_too_many_to_list(K, n):
+    model = convex_model(K, 1000)[0]
+    experiment = Simulator(model).experiment(n, np.arange(1))
+    crowd = Crowd(experiment, experiment.ways()[0].duel, most_types=10)
+    counts = np.random.default_rng(0).multinomial(n, model.pi, 3 * 10**6 // K)
+    scores = rel_entr(counts, n * model.pi).sum(1)
+    # Where a rival's chance is p, the share is (1 − (1 − p)^999)/999p.
+    p = np.array([0.01, 0.003])
+    assert crowd.share(np.quantile(scores, 1 - p)) == close((1 - (1 - p) ** 999) / (999 * p), 0.1)
+
+
+def test_several_outliers_on_many_symbols():
+    model, exponent = convex_model(40, 6, T=2)
+    n = int(11 / exponent)
+    plain = ex.error_probability(model, n, method="plain", trials=60_000, rng=0)
+    found = ex.error_probability(model, n, method="importance", trials=4000, rng=0)
+    error = np.hypot(found.relative_error, plain.relative_error)
+    assert abs(found.log_value - plain.log_value) < 3 * error < 0.3
 
 
 def test_sample_sizes_of_a_batch_on_many_symbols():

@@ -101,6 +101,20 @@ def test_error_bars_cover_the_truth(model, n, truth):
     assert sum(within(run, truth, 2) for run in runs) >= 16
 
 
+def test_thirty_outliers_among_a_hundred():
+    """With both laws known, it errs if the most zeros of 30 rows pass the fewest of 70."""
+    n, k = 170, np.arange(171)
+    outlier, typical = stats.binom(n, 0.3), stats.binom(n, 0.7)
+    duels = 30 * 70 * outlier.pmf(k) @ (typical.cdf(k) - typical.pmf(k) / 2)
+    known, unknown = (
+        ex.error_probability(ex.Model(*PAIR, 100, 30, known=known), n, trials=4000, rng=0)
+        for known in ("both", None)
+    )
+    assert known.value == close(duels, 0.1)
+    assert unknown.value > known.value
+    assert unknown.relative_error < 0.05
+
+
 def test_importance_sampling_on_many_symbols_agrees_with_plain():
     law = np.arange(1, 17) / 136
     model = ex.Model(law, law[::-1], 4)

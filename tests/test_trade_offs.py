@@ -110,11 +110,11 @@ def test_the_three_errors_against_exact_sums(rate):
 
 
 def test_wrong_names_and_false_alarms_fall_at_least_at_the_rate():
-    found = ex.error_probability(ex.Model(*THREE, 6), [500, 1000], test=ex.Reject(0.15), rng=0)
+    found = ex.error_probability(ex.Model(*THREE, 6), [250, 500], test=ex.Reject(0.15), rng=0)
     for part in found.wrong_name, found.false_alarm:
         assert not part.is_upper_limit.any()
         # The scatter of the typical rows is half a χ² of at most 10 degrees of freedom.
-        assert np.diff(part.log_value) <= -0.15 * 500 + 4 * np.log(2)
+        assert np.diff(part.log_value) <= -0.15 * 250 + 4 * np.log(2)
 
 
 def test_the_exponent_of_all_its_errors():

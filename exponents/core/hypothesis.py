@@ -1,10 +1,11 @@
 """A hypothesis at a finite length, and the ways in which a test can err under it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints
 from .entropy import divergence
@@ -33,7 +34,7 @@ class Duel(NamedTuple):
     goal: float = 0.0
     favourite: Floats | None = None  # a law that the scores look for; without one they are convex
 
-    def sides(self, rows: Floats) -> Floats:
+    def sides(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Of a way's rows and its rest, on the last axis but one: a, b and the rest."""
         a, b = self.places
         return rows[..., [a or 0, b, -1], :] * np.array([[a is not None], [1], [1]])
@@ -85,7 +86,7 @@ class Way(ABC):
     alike: Ints = field(default_factory=NO_ROWS.copy, kw_only=True)
     """The places of rows that could change places with each other."""
     lean: float = field(default=0.0, kw_only=True)
-    """How the mean of the rest moves with that of the straying rows, if that is known."""
+    """How the mean of the other typical rows moves with that of the straying rows, if known."""
     duel: Duel | None = field(default=None, kw_only=True)
 
     def sources(self, hypothesis: Hypothesis) -> Floats:
@@ -107,6 +108,15 @@ class Way(ABC):
     def stray_costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
         """How far the straying rows go, in whichever direction."""
         return self.costs(hypothesis, centre)[self.straying]
+
+    def row_by_row(self, hypothesis: Hypothesis) -> Self:
+        """This way with the rest's rows singled out, for errors in which their scatter counts."""
+        more = np.delete(np.arange(hypothesis.model.M), self.rows)[:-1]
+        places = np.minimum(np.arange(len(self.rows) + len(more) + 1), len(self.rows))
+        return replace(
+            self, rows=np.append(self.rows, more), centres=[c[places] for c in self.centres],
+            alike=len(self.rows) + np.arange(len(more)),
+        )  # fmt: skip
 
     @property
     def screens(self) -> bool:

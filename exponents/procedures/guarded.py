@@ -14,6 +14,8 @@ from ..core.rules import Fit
 from .gl import GL
 from .procedure import Procedure, Verdicts
 
+FEW_ROWS = 12
+
 
 @dataclass(frozen=True)
 class Silence(Way):
@@ -60,7 +62,7 @@ class FalseAlarm(Way):
         return self.floor > 0
 
     def stray_costs(self, hypothesis: Hypothesis, centre: Floats) -> Floats:
-        return self.threshold / np.where(self.straying < self.size, 1, 2 * hypothesis.model.M)
+        return np.full(self.size, self.threshold / self.size)
 
     def possible(self, test: "Guarded", hypothesis: Hypothesis, counts: Ints) -> Bools:
         if test.judge.rule.typical is not Fit.POOLED:  # only then is no score negative
@@ -92,8 +94,7 @@ class Guarded(Procedure):
         """The one way, if it is for one row to score at least `floor`, and scores are sums."""
         if not (duel := self.judge.duel(hypothesis, None, 0)):
             return []
-        way = self._false_alarm(hypothesis, np.arange(1), 1)
-        return [replace(way, duel=duel._replace(goal=floor))]
+        return [replace(self._false_alarm(hypothesis, 1), duel=duel._replace(goal=floor))]
 
     def floor(self, hypothesis: Hypothesis) -> float:
         """No set is named on less evidence."""
@@ -120,21 +121,18 @@ class Guarded(Procedure):
     def misses(self, hypothesis: Hypothesis) -> list[Way]:
         return [silence(self, hypothesis)]
 
-    def _false_alarm(self, hypothesis: Hypothesis, rows: Ints, size: int) -> FalseAlarm:
+    def _false_alarm(self, hypothesis: Hypothesis, size: int) -> FalseAlarm:
         model, evidence = hypothesis.model, (self.threshold(hypothesis), self.floor(hypothesis))
-        centres = [np.tile(model.pi, (len(rows) + 1, 1))]
-        lean = -len(rows) / model.M * (self.judge.rule.typical is Fit.POOLED)
+        rows, centres = np.arange(size), [np.tile(model.pi, (size + 1, 1))]
+        lean = -size / (model.M - size) * (self.judge.rule.typical is Fit.POOLED)
         copies = log_choose(model.M, size)
         return FalseAlarm(rows, copies, centres, size, *evidence, straying=rows, lean=lean)
 
     def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
         """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
-        M = hypothesis.model.M
-        few = M <= (5 if self.floor(hypothesis) else 12)
-        return [
-            self._false_alarm(hypothesis, np.arange(M - 1 if few else size), size)
-            for size in self.given.sizes
-        ]
+        few = hypothesis.model.M <= FEW_ROWS
+        ways = (self._false_alarm(hypothesis, size) for size in self.given.sizes)
+        return [way.row_by_row(hypothesis) if few else way for way in ways]
 
     def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
         """Unless μ is known, no evidence exceeds Σ_j n D(γ_j‖π)."""

@@ -54,5 +54,5 @@ class Vanishing(Guarded):
         if self.judge.given.mu is None and np.log(M) + log_worst > 1.5:
             return self.lone_false_alarm(hypothesis, goal)
         centres, duel = [np.tile(model.pi, (3, 1))], duel._replace(goal=goal)
-        copies, lean = np.log(M * (M - 1)), -1 / M * (self.judge.given.pi is None)
+        copies, lean = np.log(M * (M - 1)), -1 / (M - 1) * (self.judge.given.pi is None)
         return [Gap(rows, copies, centres, 1, goal, goal, straying=rows[:1], lean=lean, duel=duel)]

@@ -132,7 +132,7 @@ class Bridge(NamedTuple):
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
         sides = np.ascontiguousarray(self.duel.sides(counts), np.int64)
         logs = self._walked(family, sides, np.random.default_rng(0), False)
-        logs += self._line(family, sides).log_density(sides[:, 1, self.steps.order[-2]])
+        logs += self._line(family, sides).log_density(sides[:, 1, self.steps.order[-2]] + 0.0)
         return logs + self._log_others(family, counts)
 
 

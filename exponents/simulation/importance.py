@@ -57,7 +57,7 @@ class Plan:
     @classmethod
     def _by_tilt(cls, family: Proposals, rng: np.random.Generator) -> "Plan | None":
         """The plan for one way alone, if it is a duel whose tilt serves."""
-        if not (components := family.tilted()):
+        if family.guarded or not (components := family.tilted()):
             return None
         mixture = Mixture(family, components, [], np.array([0.98, 0.02]), tilted=True)
         plan = cls(family.experiment, [mixture])._after_pilot(rng)
@@ -128,8 +128,8 @@ class Plan:
     @property
     def _chunk(self) -> int:
         """As many trials as fit in the budget, and in memory by the rows that an error involves."""
-        model = self.experiment.model
-        fits = 2**21 // ((2 * model.T + 1) * len(model.pi))
+        rows = max(len(mixture.family.sources) for mixture in self.mixtures)
+        fits = 2**21 // (rows * len(self.experiment.model.pi))
         return max(1, min(4000, fits, 200 + BUDGET // (20 * self._work)))
 
     @property

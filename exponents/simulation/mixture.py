@@ -60,8 +60,9 @@ class Mixture:
 
     @classmethod
     def first(cls, family: Proposals) -> "Mixture":
-        ladder = family.ladder()
-        return cls(family, ladder, [], np.ones(len(ladder)))
+        ladder, tilt = family.ladder(), family.tilted()[:1] if family.guarded else []
+        shares = np.append(np.ones(len(ladder)), [len(ladder)] * len(tilt))
+        return cls(family, ladder + tilt, [], shares)
 
     def scaled(self, share: float) -> "Mixture":
         return replace(self, shares=self.shares * share / self.shares.sum())

@@ -95,6 +95,11 @@ class Proposals:
         self.held = np.delete(np.arange(rows), self.straying)
         self._leading = np.isin(np.arange(rows + 1), self.straying) / max(len(self.straying), 1)
 
+    @property
+    def guarded(self) -> bool:
+        """Whether a wrong name takes more than winning a duel, whose tilt is then only a guess."""
+        return self.experiment.test.abstains and len(self.experiment.truth) > 0
+
     @cached_property
     def crowd(self) -> Crowd | None:
         """What stands for the rest, if its rows are too many to deal."""
@@ -146,7 +151,8 @@ class Proposals:
         """First guesses: many widths about each centre and about the sources, and the plain law."""
         experiment, sources, straying = self.experiment, self.sources, self.straying
         freedom = np.maximum(np.count_nonzero(sources[straying], axis=1) - 1, 1)
-        M, slopes = experiment.model.M, np.append(np.zeros(len(sources) - 1), self.way.lean)
+        M, slopes = experiment.model.M, np.full(len(sources), self.way.lean)
+        slopes[straying] = slopes[: len(experiment.truth)] = 0
 
         def rung(centre: Floats, stray_width: Floats | float, width: float) -> Urns:
             widths = np.full(len(sources), width, float)

@@ -29,7 +29,8 @@ MOST_CELLS = 10**7
 MOST_SAMPLES = 10**11
 _QUICK_SUM = 2e7  # tables × work
 _COMMON = 20  # errors in a plain pilot, at which the whole budget will see 4,000
-_UNSURE = 0.25
+_COMMON_IN_DUELS = 0.01  # of the trials; below it their tilt is far quicker
+_UNSURE = 0.2
 
 
 class Outcome(NamedTuple):
@@ -146,7 +147,8 @@ class Simulator:
         )
         if method == "auto" and not rare:
             pilot = plain.sample(experiment, trials, runner.rng)
-            method = "plain" if pilot.log_sum >= np.log(_COMMON) else method
+            common = max(_COMMON, _COMMON_IN_DUELS * trials * self._has_duels(experiment))
+            method = "plain" if pilot.log_sum >= np.log(common) else method
         if method != "plain":
             if plan := self._plan(experiment, runner):
                 estimate = plan.estimate(runner)

@@ -8,6 +8,7 @@ are over K independent terms, and so is their cumulant function. Given r, the su
 factorise. Where the counts are large a grid stands for them, so the cost is O(K) for any n and M.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -42,6 +43,8 @@ def _grid(mean: Floats, deviation: Floats, total: float, most: int) -> tuple[Flo
     root, spread = np.sqrt(mean), _REACH * deviation / (2 * np.sqrt(mean + 1))
     low = np.floor(np.maximum(root - spread, 0) ** 2)[:, None]
     high = np.minimum((root + spread) ** 2 + 3 * (mean > 0), total)[:, None]
+    if not np.isfinite(high).all():
+        raise NoSaddleError("no tilt of the counts reaches these errors")
     count = int(min(np.ceil((high - low).max()) + 1, most))
     i, spare = np.arange(count), np.maximum(high - low - (count - 1), 0)
     power, t = np.where(low > 0, 1, 3), i / max(count - 1, 1)
@@ -93,10 +96,16 @@ class Tilt:
         Row b may stray in any direction, and one symbol may make up the whole lead, so the grids
         are laid once to reach that far. The others give way to b, and must be finely resolved.
         """
-        if duel.favourite is not None:  # then the rows have one way to go
-            start = cls.about(duel.gain, sources, np.zeros(5), sources, np.sqrt(sources))
-            return start.solved(DUEL, duel.goal)
         totals, K, goal = sources.sum(1), sources.shape[1], max(duel.goal, 1)
+        if duel.favourite is not None:  # then the rows have one way to go, perhaps to a face
+            with suppress(NoSaddleError, np.linalg.LinAlgError):
+                start = cls.about(duel.gain, sources, np.zeros(5), sources, np.sqrt(sources))
+                return start.solved(DUEL, duel.goal)
+            deviations = np.array(
+                [totals[0] + 0 * sources[0], totals[1] + 0 * sources[1], np.sqrt(sources[2])]
+            )
+            start = cls.about(duel.gain, sources, np.zeros(5), sources, deviations, 4 * _NODES)
+            return start.solved(DUEL, duel.goal, regrid=False)
         far = np.sqrt(2.6 * goal * np.array([totals[1] / totals[2], 1, totals[1] / totals[2]]))
         deviations = (1 + far[:, None] / _REACH) * np.sqrt(sources + 1)
         most = int(max(_NODES, min(_NODES + 3 * far[2], np.sqrt(_MOST_CELLS / K))))

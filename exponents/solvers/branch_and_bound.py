@@ -13,6 +13,7 @@ from .boxes import Boxes, branch, consistent, root
 from .cheapest import CheapestErrors
 from .lagrangian import Lagrangian
 from .newton import newton
+from .relaxation import Relaxed
 from .upper_bounds import offer_crossings, offer_faces, offer_nudge, offer_partition, offer_spread
 
 BUDGET = 600_000
@@ -24,8 +25,8 @@ _HOPEFUL = 8  # boxes of one point in which errors are looked for; the optimum i
 
 # A cut is kept this share of a box's width from its ends. The first goes to the relaxed point,
 # where it gains most. Further cuts are made before any new bound, so they stay nearer the middle.
-_MARGINS = 0.02, *[0.25] * 5
-_FEW_BOXES, _FEW_SHARES = 32, 200  # a batch this small costs what one box does
+_MARGINS = 0.02, 0.25, 0.25
+_FEW_BOXES, _FEW_SHARES = 16, 400  # a batch this small costs what one box does
 
 
 def _root(events: Events, L: Lagrangian, lower: Floats, cheapest: CheapestErrors) -> Boxes:
@@ -54,11 +55,11 @@ def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tupl
     return lower, types
 
 
-def _split(whole: Lagrangian, boxes: Boxes, v: Floats, d: Floats, alike: Bools) -> Boxes:
-    """Branch once, and again while the boxes are few: a small batch costs no less."""
-    place = (d - boxes.lo) / (boxes.hi - boxes.lo)
+def _split(whole: Lagrangian, boxes: Boxes, relaxed: Relaxed, alike: Bools) -> Boxes:
+    """Branch once, and while the boxes are few up to twice more: a small batch costs no less."""
+    place = (relaxed.d - boxes.lo) / (boxes.hi - boxes.lo)
     # A share that sits at an end of its range has an exact chord there, and seldom needs a cut.
-    v = v * np.where((place > 0.01) & (place < 0.99), 1, 1e-3)
+    v, d = relaxed.cut_weights * np.where((place > 0.01) & (place < 0.99), 1, 1e-3), relaxed.d
     for margin in _MARGINS:
         boxes, keep = consistent(whole.take(boxes.events), boxes)
         v, d = take(keep, v, d)
@@ -93,7 +94,7 @@ def _refine(
         keep = cheapest.prune(events.owners, boxes.lower)
     boxes, L, relaxed = boxes.take(keep), L.take(keep), relaxed.take(keep)
     boxes = narrow(L, boxes, relaxed, cheapest.upper[events.owners[keep]])
-    return _split(whole, boxes, relaxed.cut_weights, relaxed.d, alike)
+    return _split(whole, boxes, relaxed, alike)
 
 
 def search(events: Events, lower: Floats, dual_types: Floats, cheapest: CheapestErrors) -> None:
@@ -110,8 +111,6 @@ def search(events: Events, lower: Floats, dual_types: Floats, cheapest: Cheapest
     allowance = max(2, BUDGET // work)
     spent = np.zeros(len(cheapest.upper), np.int64)
     pool = _root(events, whole, lower, cheapest)
-    if pool.lo.size <= 9:  # so few shares are cut blindly, which saves a round
-        pool = _split(whole, pool, whole.take(pool.events).p, (pool.lo + pool.hi) / 2, alike)
     for _ in range(_ROUNDS):
         pool = pool.take(cheapest.prune(events.owners[pool.events], pool.lower))
         owners = events.owners[pool.events]

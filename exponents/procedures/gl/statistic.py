@@ -41,8 +41,8 @@ class Terms(NamedTuple):
     setting: Setting
 
     def take(self, index: Ints) -> "Terms":
-        tables, wholes, own, singles = (part[index] for part in self[:4])
-        return Terms(tables, wholes, own, singles, self.setting)
+        tables, wholes, own, singles, setting = self
+        return Terms(tables[index], wholes[index], own[index], singles[index], setting)
 
 
 @inlined

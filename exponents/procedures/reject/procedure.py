@@ -15,7 +15,7 @@ from ...core.model import Model
 from ...solvers.search import MISSED, MOVED, NAMED, Search
 from ..centres import overtakings
 from ..gl import GL
-from ..guarded import Guarded, silence
+from ..guarded import FEW_ROWS, Guarded, silence
 from ..procedure import Given, Procedure, Verdicts
 from .events import cheapest_silence, check_setting, false_none
 
@@ -88,6 +88,12 @@ class Reject(Guarded):
     def threshold(self, hypothesis: Hypothesis) -> float:
         return hypothesis.n * self.rate
 
+    def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
+        """Every row's scatter adds to the evidence, so each gets its own law."""
+        if hypothesis.cells > 3000:
+            return []
+        return [self._false_alarm(hypothesis, self.given.T).row_by_row(hypothesis)]
+
     def miss_exponent(self, model: Model) -> Exponent:
         return false_none(model, self.rate)
 
@@ -140,4 +146,6 @@ class Reject(Guarded):
 
         search = Search(lead, True, MOVED + T, hypothesis.n, ties_err=False)
         places = range(T if hypothesis.model.distinct else 1)
-        return [way for place in places for way in overtakings(hypothesis, place, search)]
+        ways = [way for place in places for way in overtakings(hypothesis, place, search)]
+        few = hypothesis.model.M <= FEW_ROWS
+        return [way.row_by_row(hypothesis) if few else way for way in ways]
