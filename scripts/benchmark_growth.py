@@ -1,11 +1,6 @@
 """Time and peak memory of each call at a usual size and at ten times that. About three minutes."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 from timing import heading, row, seconds, show
@@ -100,33 +95,7 @@ def cost(function, arguments):
     return f"{show(time)}, {peak / 1e6:.3g} MB"
 
 
-def commands(folder):
-    np.savetxt(folder / "small.csv", counts(10), "%d", ",")
-    np.savetxt(folder / "big.csv", counts(10**6), "%d", ",")
-    np.savetxt(folder / "short.csv", rng.standard_normal(1000), "%.5f")
-    np.savetxt(folder / "long.csv", rng.standard_normal(10**7), "%.5f")
-    pair = "--mu .3,.7 --pi .7,.3"
-    lines = [
-        f"compare {pair} -M 3..1000",
-        "compare --mu .5,.5 --pi .95,.05 -M 3..1000",
-        f"check {pair} -M 5",
-        f"sample-size {pair} -M 10 --error 1e-6",
-        *("detect small.csv", "detect big.csv", "scan short.csv", "scan long.csv"),
-    ]
-    for number, line in enumerate(lines):
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / str(number))}
-
-        def run(line=line, environment=environment):
-            command = [sys.executable, "-m", "exponents", *line.split()]
-            subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
-
-        row(f"`{line}`", *(show(seconds(run, 1e-3, warm=False)) for _ in range(2)))
-
-
 if __name__ == "__main__":
     heading("Call: what grows", "Size", "At that size", "At ten times it")
     for name, size, function, make in JOBS:
         row(name, f"{size:,}", *(cost(function, make(factor * size)) for factor in (1, 10)))
-    heading("Whole command", "First run, which compiles", "Later runs")
-    with tempfile.TemporaryDirectory() as scratch:
-        commands(Path(scratch))

@@ -14,6 +14,7 @@ import pytest
 
 import exponents as ex
 from exponents import atypicality as at
+from exponents.core import progress
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs signals, links and pipes")
 COMPARE = "compare --mu .3,.7 --pi .7,.3"
@@ -89,6 +90,16 @@ assert ex.detect([[9, 1], [1, 9], [8, 2], [0, 9], [9, 0]], 2, false_alarm="vanis
 assert ex.error_probability(ex.Model([.3, .7], [.7, .3], 5), 5, method="plain", trials=99).value > 0
 """
     python(SCANS.format(["mean", "both"]) + code, NUMBA_DISABLE_JIT=1)
+
+
+def test_a_slow_job_shows_its_seconds_on_a_terminal_and_nowhere_else(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_DELAY", 0.02)
+    for terminal in False, True:
+        monkeypatch.setattr(progress, "_on_a_terminal", lambda terminal=terminal: terminal)
+        with progress.ticking("Outer"), progress.ticking("Inner"):
+            time.sleep(0.4)
+        shown = capsys.readouterr().err
+        assert ("Outer… 0 s" in shown, "Inner" in shown) == (terminal, False)
 
 
 def test_output_that_the_terminal_cannot_encode(tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ..core.arrays import Floats, Ints
+from ..core.progress import ticking
 from .cycle import periods
 from .law import Law
 from .margins import normal, resolution
@@ -163,6 +164,7 @@ class _Search:
         return winner, search._peeled(winner, tried[winner][1])
 
 
+@ticking("Fitting")
 def fit(x: Any) -> Law:
     """The typical law that, with its atypical stretches, describes a series most briefly.
 

@@ -9,6 +9,7 @@ from ..core.arrays import Seed
 from ..core.laws import batch_shape
 from ..core.model import whole_numbers
 from ..core.probability import Probability
+from ..core.progress import ticking
 from .law import Law
 from .running import run_program
 from .scanning import check_tau
@@ -30,6 +31,7 @@ def _taus(tau: ArrayLike) -> np.ndarray:
     return np.asarray(tau, float)
 
 
+@ticking("Simulating")
 def false_alarm_probability(
     law: Law, length: ArrayLike, tau: ArrayLike, *, rng: Seed = None
 ) -> Probability:
@@ -56,6 +58,7 @@ def false_alarm_probability(
     return Probability.gathered(rows, shape)
 
 
+@ticking("Simulating")
 def sample_probability(
     law: Law,
     tau: ArrayLike,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.progress import ticking
 from .choosing import fit
 from .law import Law, Segment
 from .running import segments
@@ -16,6 +17,7 @@ def check_tau(tau: object) -> None:
         raise ValueError(f"tau is {tau!r:.60}; give a number of bits")
 
 
+@ticking("Scanning")
 def scan(
     x: Any,
     law: Law | None = None,

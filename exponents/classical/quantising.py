@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import TINY, Floats, Ints
 from ..core.laws import is_distribution
 from ..core.model import whole_numbers
+from ..core.progress import ticking
 
 MOST_SYMBOLS = 1000
 
@@ -133,6 +134,7 @@ def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
     ]
 
 
+@ticking("Quantising")
 @np.errstate(all="ignore")
 def quantise(
     mu: Any, pi: Any, K: int, how: Literal["optimal", "quantiles"] = "optimal"

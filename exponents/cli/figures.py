@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..tables.columns import csv_text
 from . import output
 
@@ -27,7 +27,8 @@ def figures(out: Path, only: tuple[str, ...], suffix: str, bits: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     names = only or list(GALLERY)
     for name in with_progress(names, "figures"):
-        table, figure = GALLERY[name].make(bits)
-        output.save_figure(figure, out / f"{name}.{suffix}")
+        with ticking("Drawing"):
+            table, figure = GALLERY[name].make(bits)
+            output.save_figure(figure, out / f"{name}.{suffix}")
         output.write_whole(out / f"{name}.csv", csv_text(table).encode())
     click.echo("\n".join(str(out / f"{name}.{suffix}") for name in names))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..core.progress import ticking
 from ..tables.columns import Columns, cell_text
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(_strict(value), allow_nan=False))
 
 
+@ticking("Drawing")
 def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) -> None:
     from ..plots.style import new_figure
 

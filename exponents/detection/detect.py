@@ -13,6 +13,7 @@ from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.laws import as_law, in_order, is_distribution
 from ..core.model import FalseAlarm, check_false_alarm, outlier_count, whole_numbers
+from ..core.progress import ticking
 from ..procedures import Given, Test
 from ..procedures.gl import GL
 from ..reading.counts import Cells, Entries, Reading, as_counts
@@ -132,6 +133,7 @@ def _refuse_impossible_rows(counts: Ints, mu: Floats | None, pi: Floats | None, 
             raise ValueError("mu and pi cannot have produced these counts; check their zeros")
 
 
+@ticking("Testing")
 def detect(
     counts: Any,
     T: int = 1,

@@ -38,6 +38,7 @@ def _once(problem: cp.Problem, settings: dict[str, Any]) -> Solved:
     return Solved(value, doubt) if np.isfinite(value) else Solved(np.nan, np.inf)
 
 
+@ticking("Solving")
 def solve(problem: cp.Problem, enough: float = 1e-7) -> Solved:
     """Try other settings while the doubt is more than `enough` of the value."""
     found = _once(problem, _SETTINGS)

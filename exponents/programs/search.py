@@ -15,7 +15,7 @@ from ..core.arrays import Floats
 from ..core.entropy import midpoint
 from ..core.events import Events, Role
 from ..core.exponent import CERTIFIED
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..solvers.bounding import ceiling
 from ..solvers.boxes import Boxes, branch, chord, consistent, root, scatter
 from ..solvers.lagrangian import Lagrangian, Point
@@ -150,4 +150,5 @@ class Search:
     def branch_and_bound(self, lower: float) -> float:
         """Close the gap that the dual's bound leaves, and return the bound at the end."""
         self._offer_tie()
-        return [lower, *with_progress(self._bounds(lower), "boxes")][-1]
+        with ticking("Solving"):
+            return [lower, *with_progress(self._bounds(lower), "boxes")][-1]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.arrays import Ints
+from ..core.progress import ticking
 from .frames import FrameTable, is_frame
 
 MOST_CELLS = 10**9
@@ -56,6 +57,7 @@ def _tally(sequence: Any) -> Mapping[Hashable, int]:
         raise ValueError(f"{sequence!r:.60} is not a sequence of symbols") from None
 
 
+@ticking("Counting")
 def count_symbols(sequences: Any) -> Counts:
     """Count each sequence's symbols, on one shared alphabet in sorted order.
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Ints
+from ..core.progress import ticking
 from .cells import is_number
 from .counts import TOTAL
 from .files import FileTable
@@ -129,6 +130,7 @@ def _of_table(roles: Roles, symbols: bool, log_returns: bool) -> Series:
     return series
 
 
+@ticking("Reading")
 def series_in(
     source: Source, label: str | None, columns: list[str] | None, symbols: bool, log_returns: bool
 ) -> Series:

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.model import Model, require_one_point
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..core.rules import NoSaddleError
 from ..procedures import Test
 from .error_probability import ErrorProbability, gather
@@ -108,6 +108,7 @@ def _by_the_saddlepoint(simulator: Simulator, longest: int) -> int:
     return min(shortest, longest)
 
 
+@ticking("Simulating")
 def cross_check(
     model: Model,
     *,

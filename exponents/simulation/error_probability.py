@@ -13,7 +13,7 @@ from ..core.display import html_table
 from ..core.laws import batch_shape
 from ..core.model import Model, point_of, whole_numbers
 from ..core.probability import Probability, abridged
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..procedures import Test
 from .running import PRECISION, Runner, Workers, mapper_for
 from .simulator import Outcome, Simulator
@@ -155,7 +155,7 @@ def error_probability(
     if trials is not None:
         trials = int(whole_numbers("trials", trials, 1, 10**13))
     n, points = _points(model, n, test)
-    with mapper_for(workers) as mapper:
+    with ticking("Simulating"), mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)
         result = gather(
             n,

@@ -127,15 +127,15 @@ class Proposals:
 
     def tilted(self) -> list[Component]:
         """For a duel, its own tilt; and one wide urn, which rules nothing out."""
-        from .bridge import Bridge, Steps  # Numba loads on first use
+        from .bridge import Bridge  # Numba loads on first use
+        from .steps import Steps
 
         if not (duel := self.way.duel):
             return []
         with suppress(NoSaddleError, np.linalg.LinAlgError), np.errstate(all="ignore"):
             if len(self.experiment.truth):
-                tilt = (
-                    self._saddle or Saddle.of(self.experiment, self.way, duel)
-                ).among_the_crowd()
+                saddle = self._saddle or Saddle.of(self.experiment, self.way, duel)
+                tilt = saddle.among_the_crowd()
             else:
                 tilt = Tilt.reaching(duel, duel.sides(self.lengths[:, None] * self.sources))[0]
             widths = np.full(len(self.sources), 1.0)

@@ -12,7 +12,7 @@ from ..core.display import html_table
 from ..core.laws import batch_shape
 from ..core.model import Model, error_level, point_of
 from ..core.probability import abridged
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..procedures import Given, Test
 from .error_probability import ErrorProbability, gather
 from .lengths import least_length
@@ -70,6 +70,7 @@ def _detect_options(model: Model, test: Test) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+@ticking("Simulating")
 def sample_size(
     model: Model, error: ArrayLike, *, test: Test = None, rng: Seed = None, workers: Workers = 1
 ) -> SampleSize:

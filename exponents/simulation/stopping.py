@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats, Ints, Seed, Shaped
 from ..core.display import html_table
 from ..core.model import Model, error_level, require_one_point, whole_numbers
-from ..core.progress import with_progress
+from ..core.progress import ticking, with_progress
 from ..core.rules import NoAnswerError
 from ..theorems import sequential_exponent
 from .running import Workers, mapper_for, results
@@ -72,6 +72,7 @@ def _run(edges: Floats, M: int, log_odds: float, usual: bool, job: tuple[int, in
     return found
 
 
+@ticking("Simulating")
 def stopping_time(
     model: Model,
     error: float,

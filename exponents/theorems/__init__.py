@@ -9,6 +9,7 @@ from ..core.exponent import Exponent, warn_if_uncertified
 from ..core.gradient import Envelope
 from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten
+from ..core.progress import ticking
 from ..core.rules import NoAnswerError
 from ..procedures import Given, Test, as_procedure
 from ..procedures.gl import GL
@@ -38,6 +39,7 @@ _CAUSES = {
 }
 
 
+@ticking("Solving")
 @np.errstate(all="ignore")
 def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Exponent:
     if solver not in _CAUSES:
@@ -122,6 +124,7 @@ def gl_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
     return result
 
 
+@ticking("Solving")
 def error_exponent(model: Model, test: Test = None) -> Exponent:
     """The exponent of any test.
 
