@@ -33,12 +33,12 @@ class Probability(Quantity):
     ----------
     value, log_value
         The probability, and its natural logarithm, which stays finite where it underflows.
-        If `is_upper_limit`, the event was never seen, and this is a limit on it.
+        If `is_upper_limit`, the event was seen too seldom, and this is a limit on it.
     relative_error
         One standard error over the value: 0 if it is exact, infinite for an upper limit, and NaN
         for an approximation.
     method, trials
-        "exact", "plain", "importance", "saddlepoint" or "normal"; and the number of trials.
+        "exact", "plain", "importance", "saddlepoint", "normal" or "bound"; and the number of trials.
     bound
         An upper bound from theory, or else 1.
     """

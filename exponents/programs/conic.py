@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
+from ..core.progress import ticking
+
 ACCURACY = 1e-5
 """The relative error beyond which a problem's `solve` refuses."""
 
