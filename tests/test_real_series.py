@@ -116,6 +116,18 @@ def test_tau_spends_its_level(law, other, length):
     assert np.mean([bool(at.scan(x, law, tau)) for x in planted]) >= 0.86
 
 
+@pytest.mark.parametrize(
+    "p",
+    [[1 / 6] * 6, [1 / 8] * 8, [0.4, 0.3, 0.2, 0.05, 0.03, 0.01, 0.01], [0.999, 0.0005, 0.0005]],
+)
+def test_tau_keeps_its_level_where_single_symbols_save_much(p):
+    rng, law = np.random.default_rng(0), at.Categorical(p)
+    tau = at.default_tau(law, 1000)
+    assert len(at.scan(law.draw(10**6, rng), law, tau)) <= 20  # in 1,000 series' worth
+    planted = np.append(law.draw(970, rng), rng.choice([1, 2], 30))
+    assert at.scan(planted, law, tau)[-1].stop > 990
+
+
 def test_the_command_says_what_it_chose_and_can_be_overridden(run):
     np.savetxt("t.txt", NOISES["cycle"][0](np.random.default_rng(0)) + 4 * (T // 50 == 20))
     for options in "", "--train 100:900":

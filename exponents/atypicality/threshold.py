@@ -11,12 +11,13 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.model import whole_numbers
 from ..core.roots import bisect
-from .law import FITS, Law, TailBound
+from .law import FITS, Law, Segment, TailBound
 from .running import segments
 
 _MARGIN = 0.8  # of the level: the clumping and the errors of fit are both sampled
 _EVERY = 48  # below this length, whole counts put large ripples on the tails
 _CLUMPS = 80  # simulated stretches, from which the bound's excess is measured
+_CROWDED = 0.1  # of the samples
 _RESOLVED = 10 / FITS  # the least level that the drawn errors of fit can resolve
 
 
@@ -66,6 +67,7 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
     """
     law, lengths = null.law, length_bins(shortest, longest, _EVERY)
     least = 1 if law.reach else 2  # for single samples that stand alone, the bound is tight
+    briefest = min(max(shortest, least), longest)
     series = law.simulated(law.trial_length // (1 + law.parameters // 8), np.random.default_rng(0))
     bound, weights = (
         law.tails(lengths, np.inf),
@@ -78,15 +80,23 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
     def rarer_than(aim: float, tau: float) -> bool:
         return expected(tau) < aim
 
+    def crowded(found: list[Segment]) -> bool:
+        """Stretches that fill the series hide each other, as short ones do at a low τ."""
+        return sum(s.stop - s.start for s in found) > _CROWDED * len(series.values)
+
     for aim in _CLUMPS * 4.0 ** np.arange(2, 7, 2):
-        tau = float(bisect(partial(rarer_than, aim), 100.0, 0.0, 9))
-        found = segments(series, law, tau, shortest, longest)
+        tau = lowest = float(bisect(partial(rarer_than, aim), 100.0, 0.0, 9))
+        while crowded(found := segments(series, law, tau, briefest, longest)):
+            tau += max(np.median([s.bits for s in found]), 0) + 0.3
         bits = np.sort([s.bits for s in found if s.stop >= s.start + least])[::-1]
-        if len(bits) > _CLUMPS or tau < 0.5:
+        if len(bits) > _CLUMPS or lowest < 0.5 or tau > lowest:
             break
     more = bits[_CLUMPS] + 1e-6 if len(bits) > _CLUMPS else 0.0  # ties fall on one side, in both
-    count, tau = np.count_nonzero(bits > more), tau + more
-    return min((count + 3) / max(expected(tau), 1), 10)
+    ratios = [(np.count_nonzero(bits > more) + 3) / max(expected(tau + more), 1)]
+    # Rare symbols are all found at some τ, below which only the bound goes on rising.
+    for k in 8, 16, 32:
+        ratios += [(k - 2.3 * k**0.5) / max(expected(tau + last), 1) for last in bits[k - 1 : k]]
+    return min(max(ratios), 10)
 
 
 def default_tau(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
+from ..core.progress import ticking
 from ..reading.source import read_source
 from . import options, output, typed
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ..reading.series import Series
 
 
+@ticking("Fitting")
 def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law":
     from ..atypicality import Categorical, Gaussian, fit
     from ..atypicality.markov import Markov

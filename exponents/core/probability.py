@@ -38,7 +38,7 @@ class Probability(Quantity):
         One standard error over the value: 0 if it is exact, infinite for an upper limit, and NaN
         for an approximation.
     method, trials
-        "exact", "plain", "importance", "saddlepoint", "normal" or "bound"; and the number of trials.
+        "exact", "plain", "importance", "saddlepoint", "normal" or "bound"; and how many trials.
     bound
         An upper bound from theory, or else 1.
     """

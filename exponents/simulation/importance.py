@@ -33,6 +33,7 @@ _NOTHING = -1e300
 _TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
 _LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
 _GOOD_SPREAD = 150  # beyond it the tilt has several modes, which urns may fit better
+_MANY_SYMBOLS = 15
 _ROUGH = 0.03
 _FIT = 30  # errors, from which a component's few numbers a row can be fitted
 
@@ -61,8 +62,9 @@ class Plan:
             return None
         mixture = Mixture(family, components, [], np.array([0.98, 0.02]), tilted=True)
         plan = cls(family.experiment, [mixture])._after_pilot(rng)
-        # False alarms lie on a thin shell, which urns fit worse than any tilt.
-        good = _GOOD_SPREAD if len(family.experiment.truth) else np.inf
+        # On many symbols, and on the thin shell of false alarms, urns are worse than any tilt.
+        few = len(family.experiment.model.pi) < _MANY_SYMBOLS and len(family.experiment.truth)
+        good = _GOOD_SPREAD if few else np.inf
         return plan if plan.pilot.spread < good else None
 
     @classmethod

@@ -19,7 +19,7 @@ from ..core.arrays import Floats
 from ..core.hypothesis import Duel, Gain
 from ..core.rules import NoSaddleError
 
-_NODES, _REACH = 28, 6.5  # of a grid; and its half-width, in standard deviations
+_NODES, _REACH = 40, 6.5  # of a grid; and its half-width, in standard deviations
 _MOST_CELLS = 5 * 10**6  # symbols × nodes × nodes
 
 DUEL = np.array([*np.eye(5)[:3], [0, 0, 0, 1, 1]])
@@ -104,7 +104,7 @@ class Tilt:
             deviations = np.array(
                 [totals[0] + 0 * sources[0], totals[1] + 0 * sources[1], np.sqrt(sources[2])]
             )
-            start = cls.about(duel.gain, sources, np.zeros(5), sources, deviations, 4 * _NODES)
+            start = cls.about(duel.gain, sources, np.zeros(5), sources, deviations, 3 * _NODES)
             return start.solved(DUEL, duel.goal, regrid=False)
         far = np.sqrt(2.6 * goal * np.array([totals[1] / totals[2], 1, totals[1] / totals[2]]))
         deviations = (1 + far[:, None] / _REACH) * np.sqrt(sources + 1)
