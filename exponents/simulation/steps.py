@@ -111,7 +111,8 @@ def walk(
     K, masses, left, excess = len(order), np.zeros(nodes.shape[2] + 1), np.empty(4), np.empty(4)
     orders = lgamma(totals[0] + 1) + lgamma(totals[1] + 1) + lgamma(totals[2] + 1)
     for trial in range(len(counts)):
-        left[:3], left[3], chance, log_chance = totals, due[0, 3], 1.0, -orders
+        left[0], left[1], left[2], left[3] = totals[0], totals[1], totals[2], due[0, 3]
+        chance, log_chance = 1.0, -orders
         for y in range(K - 1):
             given, off, steer = 0, 0.0, 0.0
             for i in range(4):

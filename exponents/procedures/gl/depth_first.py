@@ -52,9 +52,12 @@ def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) 
     and Cauchy–Schwarz at most |S| Σ_S ‖c_j − n_j·mean‖² / N′.
     """
     M, K = counts.shape
-    caps, lengths = np.zeros(M), counts.sum(1)
-    N = lengths.sum()
-    outside = max(N - test.most * lengths.max(), (M - test.most) * lengths.min())
+    caps, lengths, N, shortest, longest = np.zeros(M), np.zeros(M), 0.0, np.inf, 0.0
+    for j in range(M):  # NumPy's own reductions would take two seconds to compile
+        for y in range(K):
+            lengths[j] += counts[j, y]
+        N, shortest, longest = N + lengths[j], min(shortest, lengths[j]), max(longest, lengths[j])
+    outside = max(N - test.most * longest, (M - test.most) * shortest)
     for j in range(M):
         if test.typical != POOLED:
             caps[j] = sign * singles[j]
