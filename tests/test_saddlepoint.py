@@ -49,6 +49,14 @@ def test_a_rival_at_a_face_of_the_simplex(mu, pi, M, n):
     assert found.method == "saddlepoint"
 
 
+def test_a_symbol_that_nearly_fills_the_sequences():
+    model = ex.Model([0.089, 0.899, 0.012], [0.053, 0.942, 0.005], 4)
+    found, sampled = (
+        ex.error_probability(model, 9643, method=m, rng=0) for m in ("saddlepoint", "auto")
+    )
+    assert found.value == close(sampled.value, 0.15)
+
+
 @pytest.mark.parametrize(
     ("model", "test", "message"),
     [
@@ -99,16 +107,24 @@ def test_the_crowd_stands_for_the_rows_that_it_replaces(mu, pi, n, monkeypatch):
     )
 
 
-@pytest.mark.parametrize(("K", "n"), [(2, 3000), (3, 2000), (12, 500)])
-def test_a_rivals_tail_when_its_types_are_too_many_to_list(K, n):
-    model = convex_model(K, 1000)[0]
+@pytest.mark.parametrize(
+    ("pi", "n", "sampled"),
+    [
+        ([0.3, 0.7], 3000, False),
+        ([0.94, 0.05, 0.01], 9000, False),
+        ([0.98, 0.015, 0.004, 0.001], 150, True),
+        ([0.9] + [0.01] * 10, 100, True),
+    ],
+)
+def test_a_rivals_tail_when_its_types_are_too_many_to_list(pi, n, sampled):
+    model, K = ex.Model(pi[::-1], pi, 1000), len(pi)
     experiment = Simulator(model).experiment(n, np.arange(1))
-    crowd = Crowd(experiment, experiment.ways()[0].duel, most_types=10)
+    crowd = Crowd(experiment, experiment.ways()[0].duel, 10, sampled)
     counts = np.random.default_rng(0).multinomial(n, model.pi, 3 * 10**6 // K)
     scores = rel_entr(counts, n * model.pi).sum(1)
-    # Where a rival's chance is p, the share is (1 − (1 − p)^999)/999p.
-    p = np.array([0.01, 0.003])
-    assert crowd.share(np.quantile(scores, 1 - p)) == close((1 - (1 - p) ** 999) / (999 * p), 0.1)
+    levels = np.quantile(scores, [0.9, 0.99, 0.997])
+    expected = (scores > levels[:, None] - 1e-9).mean(1)
+    assert np.exp(crowd.tail.logs(levels)[1]) == close(expected, 0.12)
 
 
 def test_several_outliers_on_many_symbols():

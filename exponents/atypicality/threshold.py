@@ -92,7 +92,7 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
         if len(bits) > _CLUMPS or lowest < 0.5 or tau > lowest:
             break
     more = bits[_CLUMPS] + 1e-6 if len(bits) > _CLUMPS else 0.0  # ties fall on one side, in both
-    ratios = [(np.count_nonzero(bits > more) + 3) / max(expected(tau + more), 1)]
+    ratios: list[float] = [(np.count_nonzero(bits > more) + 3) / max(expected(tau + more), 1)]
     # Rare symbols are all found at some τ, below which only the bound goes on rising.
     for k in 8, 16, 32:
         ratios += [(k - 2.3 * k**0.5) / max(expected(tau + last), 1) for last in bits[k - 1 : k]]

@@ -1,6 +1,5 @@
 """Every type of a given length, with its probability."""
 
-from itertools import combinations_with_replacement
 from math import lgamma
 
 import numpy as np
@@ -29,10 +28,14 @@ def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
             f"at n = {n:,} the types have more than {MOST_COUNTS:.0e} counts; use a smaller n"
         )
     support = np.flatnonzero(law)
-    cuts = np.array(
-        [(0, *c, n) for c in combinations_with_replacement(range(n + 1), len(support) - 1)]
-    )
-    seen = np.diff(cuts)
+    seen = np.array([[n]])
+    for _ in support[1:]:  # split the last count in every way
+        ways = seen[:, -1] + 1
+        seen, taken = (
+            seen.repeat(ways, 0),
+            np.arange(ways.sum()) - (ways.cumsum() - ways).repeat(ways),
+        )
+        seen = np.column_stack([seen[:, :-1], taken, seen[:, -1] - taken])
     log_factorial = np.array([lgamma(k + 1) for k in range(n + 1)])
     logs = log_factorial[n] - log_factorial[seen].sum(1) + seen @ np.log(law[support])
     counts = np.zeros((len(seen), len(law)), np.int64)

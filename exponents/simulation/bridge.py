@@ -23,32 +23,32 @@ class Bridge(NamedTuple):
     def _others(self, family: "Proposals") -> list[int]:
         return [row for row in range(len(family.way.rows)) if row not in self.duel.places]
 
-    def _walked(
-        self, family: "Proposals", sides: Ints, rng: np.random.Generator, drawing: bool
-    ) -> Floats:
-        logs, totals = np.empty(len(sides)), self.duel.sides(family.lengths[:, None])[:, 0]
-        walk(self.steps, totals, rng, drawing, sides, logs)
-        return logs
+    def _totals(self, family: "Proposals") -> Floats:
+        return self.duel.sides(family.lengths[:, None])[:, 0]
 
-    def _line(self, family: "Proposals", sides: Ints) -> Line:
-        pair = self.steps.order[-2:]
-        return Line.through(self.duel, sides.astype(float), pair, family.sources[-1])
+    def _line(self, sides: Ints, pi: Floats) -> Line:
+        return Line.through(self.duel, sides.astype(float), self.steps.order[-2:], pi)
 
     def _log_others(self, family: "Proposals", counts: Ints) -> Floats:
         others = self._others(family)
         return np.einsum("bry->b", xlogy(counts[:, others], family.sources[others]))
 
-    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> "Drawn":
-        """The draws that have no negative count. The others are trials that saw no error."""
+    def draw_sides(
+        self, totals: Floats, pi: Floats, trials: int, rng: np.random.Generator
+    ) -> tuple[Ints, Floats]:
+        """The counts of a, b and the rest, and their log-densities. Draws that have a negative
+        count are left out: they are trials that saw no error."""
         first, last = self.steps.order[-2:]
-        sides = np.zeros((trials, 3, len(self.steps.order)), np.int64)
-        logs = self._walked(family, sides, rng, True)
+        sides, logs = np.zeros((trials, 3, len(pi)), np.int64), np.empty(trials)
+        walk(self.steps, totals, rng, True, sides, logs)
         sides, logs = sides[sound := (sides[:, :, last] >= 0).all(1)], logs[sound]
-        x = (line := self._line(family, sides)).draw(rng)
+        x = (line := self._line(sides, pi)).draw(rng)
         sides[:, 1, first], sides[:, 1, last] = x, line.samples - x
         sound = (x >= 0) & (x <= line.samples)
-        sides, logs = sides[sound], (logs + line.log_density(x))[sound]
+        return sides[sound], (logs + line.log_density(x))[sound]
 
+    def draw(self, family: "Proposals", trials: int, rng: np.random.Generator) -> "Drawn":
+        sides, logs = self.draw_sides(self._totals(family), family.sources[-1], trials, rng)
         counts = np.empty((len(sides), *family.sources.shape), np.int64)
         for side, place in enumerate((*self.duel.places, -1)):
             if place is not None:
@@ -58,9 +58,8 @@ class Bridge(NamedTuple):
         return counts, logs + self._log_others(family, counts)
 
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
-        sides = np.ascontiguousarray(self.duel.sides(counts), np.int64)
-        logs = self._walked(family, sides, np.random.default_rng(0), False)
-        logs += self._line(family, sides).log_density(
-            sides[:, 1, self.steps.order[-2]].astype(float)
-        )
+        sides, logs = np.ascontiguousarray(self.duel.sides(counts), np.int64), np.empty(len(counts))
+        walk(self.steps, self._totals(family), np.random.default_rng(0), False, sides, logs)
+        split = sides[:, 1, self.steps.order[-2]].astype(float)
+        logs += self._line(sides, family.sources[-1]).log_density(split)
         return logs + self._log_others(family, counts)

@@ -109,7 +109,7 @@ class Proposals:
         model = experiment.model
         if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
             with suppress(NoSaddleError), np.errstate(all="ignore"):
-                return Crowd(experiment, duel, 10**5)
+                return Crowd(experiment, duel, 10**5, sampled=True)
         return None
 
     @np.errstate(all="ignore")

@@ -11,10 +11,12 @@ from ..core.hypothesis import Duel, Hypothesis, Way
 from ..core.method_of_types import every_type, log_types
 from ..core.rules import NoSaddleError
 from .crowd import Crowd
+from .rival import scores_of
 from .tilting import DUEL, Moments, Tilt
 
 _FEW_TYPES = 30_000
-_ODDNESS, _SKEW = 0.33, 0.7  # within these, 600 random cases were all within 13%
+_ODDNESS, _SKEW = 0.3, 0.75  # within these, the error was under 13% on random pairs
+_RARE = 20  # a mean count; on two symbols, nothing averages out the skewness of a smaller one
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
 
@@ -111,6 +113,8 @@ class Saddle:
         second, third, fourth = (total(law * x**power) for power in (2, 3, 4))
         oddness = np.abs(third).sum() / second.sum() ** 1.5
         oddness += np.abs(fourth - 3 * second**2).sum() / second.sum() ** 2
+        if len(x) == 2 and self.tilt.sources[:2].min() < _RARE:
+            return False
         return bool(oddness < _ODDNESS * max(len(x) / 10, 1) and self._skew > _SKEW)
 
     @np.errstate(all="ignore")
@@ -132,6 +136,5 @@ def summed(hypothesis: Hypothesis, duel: Duel) -> float | None:
     mu, pi, n = hypothesis.outlier_laws[0], hypothesis.model.pi, hypothesis.n
     if duel.gain is duel.alone and max(log_types(mu, n), log_types(pi, n)) < np.log(_FEW_TYPES):
         counts, logs = every_type(mu, n)
-        scores = duel.alone(counts.astype(float), np.zeros(1)).sum(1)
-        return Crowd(hypothesis, duel, _FEW_TYPES).log_error(scores, logs)
+        return Crowd(hypothesis, duel, _FEW_TYPES).log_error(scores_of(duel, counts), logs)
     return None

@@ -22,10 +22,10 @@ _LOG_FACTORIAL = np.array([lgamma(k + 1) for k in range(2**12)])
 _TOTALS_LEEWAY, _LEAD_LEEWAY = 0.05, 0.1
 
 
-def _whole_grid(nodes: Floats, most: float) -> tuple[Floats, Floats]:
+def _whole_grid(nodes: Floats, logs: Floats) -> tuple[Floats, Floats]:
     whole = np.floor(nodes + 0.5)
     gaps = np.diff(whole, prepend=whole[:, :1] - 1, append=whole[:, -1:] + 1)
-    return whole, (gaps[:, 1:] + gaps[:, :-1]) / 2 * (whole <= most + 0.5)
+    return whole, (gaps[:, 1:] + gaps[:, :-1]) / 2 * (logs > -np.inf)
 
 
 class Steps(NamedTuple):
@@ -46,7 +46,7 @@ class Steps(NamedTuple):
     @np.errstate(all="ignore")
     def of(cls, tilt: Tilt) -> "Steps":
         K, N = tilt.sources.shape[1], max(x.shape[1] for x in tilt.nodes)
-        grids = [*map(_whole_grid, tilt.nodes, tilt.sources.sum(1))]
+        grids = [*map(_whole_grid, tilt.nodes, tilt.logs)]
         tilt = Tilt.on(tilt.gain, tilt.sources, tilt.slopes, grids)
         found = tilt.moments()
         a, b, r = found.laws

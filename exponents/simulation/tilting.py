@@ -84,9 +84,10 @@ class Tilt:
     @classmethod
     def about(
         cls, gain: Gain, sources: Floats, slopes: Floats, means: Floats, deviations: Floats,
-        most: int = _NODES,
+        most: int = _NODES, beyond: float = 0.0,
     ) -> "Tilt":  # fmt: skip
-        rows = zip(means, deviations, sources.sum(1).round(), strict=True)
+        """On grids of at `most` so many nodes, which end so far `beyond` each row's total."""
+        rows = zip(means, deviations, sources.sum(1).round() + beyond, strict=True)
         return cls.on(gain, sources, slopes, [_grid(*row, most) for row in rows])
 
     @classmethod
