@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from itertools import islice
 
 import numpy as np
 from global_baselines import cvxpy_boxes, many_starts, scip
@@ -22,6 +23,16 @@ def seeded_models():
         yield ex.Model(mu, pi, M)
 
 
+def few_symbols():
+    """Uniform pairs on two and three symbols, of the non-convex regime."""
+    rng = np.random.default_rng(1)
+    while True:
+        mu, pi = rng.dirichlet(np.ones(rng.integers(2, 4)), 2)
+        model = ex.Model(mu, pi, round(10 ** rng.uniform(np.log10(3), 4)))
+        if not ex.gl_exponent(model).convex:
+            yield model
+
+
 def timed(solve, model, limit):
     start = time.perf_counter()
     gap = solve(model.mu, model.pi, model.M, limit)
@@ -35,6 +46,12 @@ if __name__ == "__main__":
     hard = [model for model, result in zip(models, results, strict=True) if not result.convex]
 
     heading("Non-convex; baseline", "exponents", "Baseline", "Ratio")
+    small = list(islice(few_symbols(), 60))
+    ratio(
+        "Median of 60 pairs at K = 2 and 3; a cvxpy solve a box",
+        np.median([seconds(lambda m=m: ex.gl_exponent(m), 0.05) for m in small]),
+        np.median([timed(cvxpy_boxes, model, 2)[0] for model in small]),
+    )
     ours = np.array([seconds(lambda m=m: ex.gl_exponent(m), 1e-3, warm=False) for m in hard])
     theirs, gaps = np.array([timed(cvxpy_boxes, model, 2) for model in hard]).T
     ratio(f"Median of {len(hard)} pairs; a cvxpy solve a box", np.median(ours), np.median(theirs))

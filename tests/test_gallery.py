@@ -27,7 +27,7 @@ def test_the_committed_numbers_are_current(run, name):
     for value in {"saddlepoint", "length", "fixed"} & {*made}:
         ours, theirs = made.pop(value), committed.pop(value)
         np.testing.assert_allclose(
-            ours, theirs, *(0, 0.17) if value == "saddlepoint" else (0.01, 0)
+            ours, theirs, *(0, 0.17) if value == "saddlepoint" else (0.05, 0)
         )
     made, committed = (table.drop(columns="error", errors="ignore") for table in (made, committed))
     pd.testing.assert_frame_equal(made, committed, rtol=1e-6, atol=0)

@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from ..core.arrays import Floats, blocks, total
 from ..core.hypothesis import Duel, Hypothesis
 from ..core.method_of_types import every_type, log_types
-from .rival import ListedTail, SmoothTail, ladder, sampled_types
+from .rival import ListedTail, SmoothTail, draws_for, ladder, sampled_types
 
 TIE = 1e-9
 """Leads within this of 0 are ties."""
@@ -29,24 +29,23 @@ class Crowd:
         pi, n, self.rivals = hypothesis.model.pi, hypothesis.n, len(hypothesis.typical)
         self.duel, self.listed, self.coarse = duel, log_types(pi, n) < np.log(most_types), None
         self.tail: ListedTail | SmoothTail
-        if not self.listed:
-            rungs = ladder(duel, pi, n, 0.01 / self.rivals)
-            self.tail = (
-                ListedTail(duel, *sampled_types(duel, pi, n, rungs))
-                if sampled
-                else SmoothTail(duel, rungs)
-            )
-            return
-        counts, logs = every_type(pi, n)
-        self.tail, likely = ListedTail(duel, counts, logs), counts[logs > -10 - np.log(self.rivals)]
-        if duel.gain is not duel.alone and len(likely) <= _COARSE:
-            self.coarse = likely.astype(float)
+        if self.listed:
+            counts, logs = every_type(pi, n)
+            self.tail, likely = ListedTail(duel, counts, logs), logs > -10 - np.log(self.rivals)
+            if duel.gain is not duel.alone and likely.sum() <= _COARSE:
+                self.coarse = counts[likely].astype(float)
+            self._error = 0.01 if self.coarse is None else 0.005
+        elif sampled:
+            types = sampled_types(duel, pi, n, ladder(duel, pi, n, 0.01 / self.rivals))
+            self.tail, self._error = ListedTail(duel, *types), np.sqrt(8 / draws_for(len(pi)))
+        else:
+            self.tail, self._error = SmoothTail(duel, ladder(duel, pi, n, 0.01 / self.rivals)), 0.2
 
-    @property
-    def doubt(self) -> float:
-        """The relative error that the crowd adds, as found by dealing the rows of 1,000."""
+    def doubt(self, share: float) -> float:
+        """The relative error that the crowd adds where the mean `share` is this. Dealing the rows
+        of 1,000 bears it out."""
         exact = self.listed and self.duel.gain is self.duel.alone
-        return 0.0 if exact else 0.01 if self.coarse is None else 0.005
+        return 0.0 if exact else 0.003 + (1 - share) * self._error
 
     @np.errstate(divide="ignore")
     def log_error(self, scores: Floats, logs: Floats) -> float:
@@ -62,7 +61,8 @@ class Crowd:
     @np.errstate(all="ignore")
     def share_given(self, a: Floats, typical: Floats) -> Floats:
         """The same, from the outlier's counts and the total of the other rows."""
-        shares, x = self.share(total(self.duel.alone(a, typical))), self.coarse
+        rest = typical * (1 - 1 / self.rivals)  # a duel's is one row fewer
+        shares, x = self.share(total(self.duel.gain(a, rest))), self.coarse
         if x is None:
             return shares
         orders = gammaln(x[0].sum() + 1) - total(gammaln(x + 1))

@@ -191,6 +191,6 @@ class Plan:
         # A standard error that is to be believed takes more trials than a rough value does.
         least = 12_000 if runner.aim(self.pilot.log_value) < 0.1 else 4000
         most = max(1000, BUDGET // self._work)
-        if crowd := self.mixtures[0].family.crowd:
-            runner = replace(runner, doubt=crowd.doubt)
+        if crowd := (family := self.mixtures[0].family).crowd:
+            runner = replace(runner, doubt=crowd.doubt(family.share))
         return runner.run(self.sample, "importance", self._chunk, least // (1 + self.tilted), most)

@@ -85,7 +85,7 @@ class Proposals:
 
     def __init__(self, experiment: Experiment, way: Way, saddle: Saddle | None = None) -> None:
         """With a `saddle`, its crowd stands for the rest at any M."""
-        self._saddle = saddle
+        self._given = saddle
         self.experiment, self.way, self.sources = experiment, way, way.sources(experiment)
         self.lengths, self.straying, rows = (
             experiment.n * way.sizes(experiment),
@@ -101,15 +101,28 @@ class Proposals:
         return self.experiment.test.abstains and len(self.experiment.truth) > 0
 
     @cached_property
+    def saddle(self) -> Saddle | None:
+        if self.way.duel and len(self.experiment.truth):
+            with suppress(NoSaddleError):
+                return self._given or Saddle.of(self.experiment, self.way, self.way.duel)
+        return None
+
+    @cached_property
+    def share(self) -> float:
+        """About the chance of an error over its duels' summed chances, or 0 if that is unknown."""
+        with suppress(NoSaddleError), np.errstate(all="ignore"):
+            return float(self.saddle.crowded[0]) if self.saddle else 0.0
+        return 0.0
+
+    @cached_property
     def crowd(self) -> Crowd | None:
         """What stands for the rest, if its rows are too many to deal."""
-        if self._saddle:
-            return self._saddle.crowd
-        experiment, duel = self.experiment, self.way.duel
-        model = experiment.model
+        if self._given:
+            return self._given.crowd
+        experiment, duel, model = self.experiment, self.way.duel, self.experiment.model
         if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
             with suppress(NoSaddleError), np.errstate(all="ignore"):
-                return Crowd(experiment, duel, 10**5, sampled=True)
+                return Crowd(experiment, duel, 10**5, sampled=not self.share > 0.98)
         return None
 
     @np.errstate(all="ignore")
@@ -133,9 +146,10 @@ class Proposals:
         if not (duel := self.way.duel):
             return []
         with suppress(NoSaddleError, np.linalg.LinAlgError), np.errstate(all="ignore"):
-            if len(self.experiment.truth):
-                saddle = self._saddle or Saddle.of(self.experiment, self.way, duel)
-                tilt = saddle.among_the_crowd()
+            if self.saddle:
+                tilt = self.saddle.among_the_crowd()
+            elif len(self.experiment.truth):
+                return []
             else:
                 tilt = Tilt.reaching(duel, duel.sides(self.lengths[:, None] * self.sources))[0]
             widths = np.full(len(self.sources), 1.0)

@@ -14,7 +14,6 @@ from ..core.rules import NoSaddleError
 from .tilting import Tilt
 
 _RIVAL = np.eye(5)[[1, 4]]  # its total, and its score
-_DRAWS = 10_000  # for each band of scores
 
 
 class Rung(NamedTuple):
@@ -68,23 +67,26 @@ def ladder(duel: Duel, pi: Floats, n: int, least: float) -> list[Rung]:
     return rungs
 
 
+def draws_for(K: int) -> int:
+    """For each band of scores. Their weights' relative variance is about 8."""
+    return int(np.clip(10**6 // K, 10_000, 40_000))
+
+
 def sampled_types(duel: Duel, pi: Floats, n: int, rungs: list[Rung]) -> tuple[Ints, Floats]:
     """Types that stand for all, with their log-probabilities. Each rung draws a band of scores."""
     from .bridge import Bridge  # Numba loads on first use
     from .steps import Steps
 
-    rng, rungs = np.random.default_rng(0), [rung for rung in rungs if rung.z > 1]
-    edges = [-np.inf, *(rung.score for rung in rungs), np.inf]
-    drawn = [(rng.multinomial(n, pi, _DRAWS), np.zeros(_DRAWS))]
-    for tilt, score, _ in rungs:
-        bridge = Bridge(
-            Duel(duel.alone, duel.alone, (None, 0), score, duel.favourite), Steps.of(tilt)
-        )
-        sides, logs = bridge.draw_sides(np.array([0.0, n, 0]), pi, _DRAWS, rng)
-        drawn.append((sides[:, 1], total(xlogy(sides[:, 1], pi)) - logs))
+    rng, rungs, draws = np.random.default_rng(0), [r for r in rungs if r.z > 1], draws_for(len(pi))
+    drawn = [(rng.multinomial(n, pi, draws), np.full(draws, -np.log(draws)))]
+    for tilt, score, z in rungs:
+        alone = Duel(duel.alone, duel.alone, (None, 0), score, duel.favourite)
+        size = draws if z < rungs[-1].z - 1 else draws // 5  # the deepest bands hardly matter
+        sides, logs = Bridge(alone, Steps.of(tilt)).draw_sides(np.array([0.0, n, 0]), pi, size, rng)
+        drawn.append((sides[:, 1], total(xlogy(sides[:, 1], pi)) - logs - np.log(size)))
     for band, (counts, logs) in enumerate(drawn):
-        inside = np.searchsorted(edges, scores_of(duel, counts), "right") == band + 1
-        drawn[band] = counts[inside], logs[inside] - np.log(_DRAWS)
+        inside = np.searchsorted([r.score for r in rungs], scores_of(duel, counts), "right") == band
+        drawn[band] = counts[inside], logs[inside]
     return np.concatenate([c for c, _ in drawn]), np.concatenate([logs for _, logs in drawn])
 
 

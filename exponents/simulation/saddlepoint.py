@@ -16,7 +16,7 @@ from .tilting import DUEL, Moments, Tilt
 
 _FEW_TYPES = 30_000
 _ODDNESS, _SKEW = 0.3, 0.75  # within these, the error was under 13% on random pairs
-_RARE = 20  # a mean count; on two symbols, nothing averages out the skewness of a smaller one
+_FEW_SYMBOLS, _RARE = 5, 40  # so few do not average out the skewness of a mean count below 40/K
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
 
@@ -69,7 +69,7 @@ class Saddle:
         return Crowd(self.hypothesis, self.duel, 3000)
 
     @cached_property
-    def _crowded(self) -> tuple[float, float]:
+    def crowded(self) -> tuple[float, float]:
         """The chance of an error over the duels' summed chances; and the usual score in an error.
 
         In a lost duel the root of the outlier's score is about normal, unless that is linear.
@@ -113,21 +113,21 @@ class Saddle:
         second, third, fourth = (total(law * x**power) for power in (2, 3, 4))
         oddness = np.abs(third).sum() / second.sum() ** 1.5
         oddness += np.abs(fourth - 3 * second**2).sum() / second.sum() ** 2
-        if len(x) == 2 and self.tilt.sources[:2].min() < _RARE:
+        if len(x) <= _FEW_SYMBOLS and self.tilt.sources[:2].min() < _RARE / len(x):
             return False
         return bool(oddness < _ODDNESS * max(len(x) / 10, 1) and self._skew > _SKEW)
 
     @np.errstate(all="ignore")
     def log_probability(self) -> float:
         duel = log_ndtr(-self.tilt.normal_score(self.moments, DUEL))
-        return min(duel + np.log((self.hypothesis.model.M - 1) * self._crowded[0] * self._skew), 0)
+        return min(duel + np.log((self.hypothesis.model.M - 1) * self.crowded[0] * self._skew), 0)
 
     @np.errstate(all="ignore")
     def among_the_crowd(self) -> Tilt:
         """The tilt to sample from. Among many rivals, the outlier loses at a higher score."""
-        if self.hypothesis.model.M < 30 or self._crowded[0] > 0.5:
+        if self.hypothesis.model.M < 30 or self.crowded[0] > 0.5:
             return self.tilt
-        return self.tilt.solved(_APART, self._crowded[1])[0]
+        return self.tilt.solved(_APART, self.crowded[1])[0]
 
 
 def summed(hypothesis: Hypothesis, duel: Duel) -> float | None:
