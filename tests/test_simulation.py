@@ -101,6 +101,12 @@ def test_error_bars_cover_the_truth(model, n, truth):
     assert sum(within(run, truth, 2) for run in runs) >= 16
 
 
+@pytest.mark.parametrize(("M", "T", "sets"), [(10**6, 1, 10**6), (5, 2, 10)])
+def test_equal_laws_leave_only_a_guess(M, T, sets):
+    found = ex.error_probability(ex.Model(PAIR[0], PAIR[0], M, T, known="both"), 10**5)
+    assert (1 - found.value, found.method) == (close(1 / sets, 1e-6), "exact")
+
+
 def test_thirty_outliers_among_a_hundred():
     """With both laws known, it errs if the most zeros of 30 rows pass the fewest of 70."""
     n, k = 170, np.arange(171)

@@ -180,7 +180,7 @@ class Plan:
     def roughly(self, rng: np.random.Generator) -> float:
         """The log-probability to 3%, from the pilot alone if that is enough."""
         if self.tilted and self.pilot.spread < _ROUGH**2 * self._chunk:
-            return self.pilot.log_value
+            return min(self.pilot.log_value, 0)
         runner = Runner(rng, precision=lambda _: _ROUGH)
         found = runner.run(self.sample, "importance", self._chunk, self._chunk, 25 * self._chunk)
         if found.relative_error > 3 * _ROUGH:

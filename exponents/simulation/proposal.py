@@ -140,11 +140,11 @@ class Proposals:
 
     def tilted(self) -> list[Component]:
         """For a duel, its own tilt; and one wide urn, which rules nothing out."""
+        if not (duel := self.way.duel):
+            return []
         from .bridge import Bridge  # Numba loads on first use
         from .steps import Steps
 
-        if not (duel := self.way.duel):
-            return []
         with suppress(NoSaddleError, np.linalg.LinAlgError), np.errstate(all="ignore"):
             if self.saddle:
                 tilt = self.saddle.among_the_crowd()

@@ -11,6 +11,7 @@ from ..classical import bhattacharyya
 from ..core.arrays import TINY, Ints
 from ..core.exponent import Exponent, quietly
 from ..core.hypothesis import MOST_WAYS, NO_ROWS, Hypothesis
+from ..core.method_of_types import log_choose
 from ..core.model import Model
 from ..core.probability import Probability, either
 from ..core.rules import NoSaddleError
@@ -164,6 +165,10 @@ class Simulator:
     def estimate(self, experiment: Experiment, method: str, runner: Runner) -> Probability:
         if method == "saddlepoint":
             return self.saddlepoint(experiment)
+        model = self.model
+        blind = (model.mu == model.pi).all() and not (self.test.abstains or model.unknown_number)
+        if method == "auto" and blind:  # every set is as likely to be named
+            return Probability(np.log1p(-np.exp(-log_choose(model.M, model.T))))
         literal = not experiment.test.doubt(-1)
         quick = literal and log_tables(experiment) < np.log(_QUICK_SUM / experiment.work)
         if method == "exact" or (method == "auto" and quick):
