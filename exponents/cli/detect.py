@@ -6,6 +6,7 @@ import click
 import numpy as np
 
 from .. import detection
+from ..core.progress import ticking
 from ..detection.detect import cells_for
 from ..reading.counts import Entries, as_counts, counts_in
 from ..reading.source import read_source
@@ -44,10 +45,11 @@ def detect(
 
     Rows and lines are counted from 0, without the empty ones. FILE may be - for standard input.
     """
-    source = read_source(file, delimiter, decimal)
-    cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
-    read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
-    result, labels = detection.detect(read, rng=seed, **setting), read.labels
+    with ticking("Testing"):
+        source = read_source(file, delimiter, decimal)
+        cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
+        read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
+        result, labels = detection.detect(read, rng=seed, **setting), read.labels
     outliers = result.outliers if labels is None else result.labels
     if as_json:
         output.print_json({

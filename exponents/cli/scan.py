@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from ..reading.series import Series
 
 
-@ticking("Fitting")
 def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law":
     from ..atypicality import Categorical, Gaussian, fit
     from ..atypicality.markov import Markov
@@ -84,16 +83,19 @@ def scan(
     FILE is a table of numbers, a column of symbols or a text, or - for standard input. Positions
     are the file's own rows of data, counted from 0, and a stretch ends just before its stop.
     """
-    from .. import atypicality
-    from ..reading.series import series_in, without_gaps  # pandas loads on first use
+    with ticking("Scanning"):
+        from .. import atypicality
+        from ..reading.series import series_in, without_gaps  # pandas loads on first use
 
-    source, iid = read_source(file, delimiter, decimal), kind != "auto" or change is not None
-    series = series_in(source, label, columns, symbols or kind == "categorical", log_returns)
-    if series.is_symbols and (change or kind == "gaussian"):
-        raise ValueError("the series is of symbols, and a Gaussian law or --change is for numbers")
-    series = without_gaps(series, file) if iid else series
-    x, law = series.values, _fit(series, train, iid, change)
-    segments = atypicality.scan(x, law, **setting)
+        source, iid = read_source(file, delimiter, decimal), kind != "auto" or change is not None
+        series = series_in(source, label, columns, symbols or kind == "categorical", log_returns)
+        if series.is_symbols and (change or kind == "gaussian"):
+            raise ValueError(
+                "the series is of symbols, and a Gaussian law or --change is for numbers"
+            )
+        series = without_gaps(series, file) if iid else series
+        x, law = series.values, _fit(series, train, iid, change)
+        segments = atypicality.scan(x, law, **setting)
     share = sum(stop - start for start, stop, _ in segments) / len(x)
     shown = sorted(sorted(segments, key=lambda segment: -segment.bits)[:top])
     if plot:

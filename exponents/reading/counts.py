@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..classical import Quantised
-from ..core.progress import ticking
 from .counting import Counts, count_symbols, rows_and_labels
 from .frames import FrameTable, is_frame
 from .layout import is_table
@@ -181,7 +180,6 @@ def as_counts(data: Any, entries: Entries = None, K: Cells = None) -> Reading:
     return replace(found, counts=counts)
 
 
-@ticking("Reading")
 def counts_in(
     source: Source, label: str | None, columns: list[str] | None, symbols: str | None,
     entries: Entries, K: Cells,

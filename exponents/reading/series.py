@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Ints
-from ..core.progress import ticking
 from .cells import is_number
 from .counts import TOTAL
 from .files import FileTable
@@ -130,7 +129,6 @@ def _of_table(roles: Roles, symbols: bool, log_returns: bool) -> Series:
     return series
 
 
-@ticking("Reading")
 def series_in(
     source: Source, label: str | None, columns: list[str] | None, symbols: bool, log_returns: bool
 ) -> Series:
