@@ -14,7 +14,13 @@ from ..core.rules import Fit
 from .gl import GL
 from .procedure import Procedure, Verdicts
 
-FEW_ROWS = 12
+_FEW_ROWS = 12
+
+
+def row_by_row_if_few(ways: list[Way], hypothesis: Hypothesis) -> list[Way]:
+    """With few sequences the cheapest error moves them all, so each gets its own law."""
+    few = hypothesis.model.M <= _FEW_ROWS
+    return [way.row_by_row(hypothesis) for way in ways] if few else ways
 
 
 @dataclass(frozen=True)
@@ -129,10 +135,8 @@ class Guarded(Procedure):
         return FalseAlarm(rows, copies, centres, size, *evidence, straying=rows, lean=lean)
 
     def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
-        """With few sequences the cheapest false alarm moves them all, so each gets its own law."""
-        few = hypothesis.model.M <= FEW_ROWS
-        ways = (self._false_alarm(hypothesis, size) for size in self.given.sizes)
-        return [way.row_by_row(hypothesis) if few else way for way in ways]
+        ways: list[Way] = [self._false_alarm(hypothesis, size) for size in self.given.sizes]
+        return row_by_row_if_few(ways, hypothesis)
 
     def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
         """Unless μ is known, no evidence exceeds Σ_j n D(γ_j‖π)."""

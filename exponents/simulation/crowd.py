@@ -35,11 +35,13 @@ class Crowd:
             if duel.gain is not duel.alone and likely.sum() <= _COARSE:
                 self.coarse = counts[likely].astype(float)
             self._error = 0.01 if self.coarse is None else 0.005
-        elif sampled:
-            types = sampled_types(duel, pi, n, ladder(duel, pi, n, 0.01 / self.rivals))
-            self.tail, self._error = ListedTail(duel, *types), np.sqrt(8 / draws_for(len(pi)))
+            return
+        rungs = ladder(duel, pi, n, 0.01 / self.rivals)
+        if sampled:
+            self.tail = ListedTail(duel, *sampled_types(duel, pi, n, rungs))
+            self._error = np.sqrt(8 / draws_for(len(pi)))
         else:
-            self.tail, self._error = SmoothTail(duel, ladder(duel, pi, n, 0.01 / self.rivals)), 0.2
+            self.tail, self._error = SmoothTail(duel, rungs), 0.2
 
     def doubt(self, share: float) -> float:
         """The relative error that the crowd adds where the mean `share` is this. Dealing the rows

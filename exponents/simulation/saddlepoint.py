@@ -20,7 +20,7 @@ _FEW_SYMBOLS, _RARE = 5, 40  # so few do not average out the skewness of a mean 
 _APART = np.diag([1.0, 1, 1, -1, 1])
 
 
-def _start(hypothesis: Hypothesis, way: Way, duel: Duel) -> Tilt:
+def _start(hypothesis: Hypothesis, way: Way, duel: Duel, straying: int) -> Tilt:
     """The tilt whose mode is the way's centre, if a little less steep."""
     lengths = hypothesis.n * way.sizes(hypothesis)[:, None]
     sources, centre = (duel.sides(lengths * x) for x in (way.sources(hypothesis), way.centres[0]))
@@ -39,7 +39,7 @@ def _start(hypothesis: Hypothesis, way: Way, duel: Duel) -> Tilt:
     theta = min(theta, 1 - K / (2 * costs[way.straying].sum() + 1.3 * K)) if theta > 0.55 else theta
     tilts = (centre * (logs - theta * slopes)).sum(1) / lengths[:, 0]
     widths = np.full((3, 1), 1.5)
-    widths[duel.places.index(way.straying.item())] = 1 / (1 - theta)
+    widths[straying] = 1 / (1 - theta)
     return Tilt.about(
         duel.gain, sources, np.r_[tilts, theta, theta], centre, np.sqrt(centre * widths)
     )
@@ -60,7 +60,8 @@ class Saddle:
     def of(cls, hypothesis: Hypothesis, way: Way, duel: Duel) -> "Saddle":
         try:
             straying = duel.places.index(way.straying.item())
-            return cls(hypothesis, duel, straying, *_start(hypothesis, way, duel).solved(DUEL))
+            start = _start(hypothesis, way, duel, straying)
+            return cls(hypothesis, duel, straying, *start.solved(DUEL))
         except np.linalg.LinAlgError:
             raise NoSaddleError("the counts are too few to be tilted") from None
 

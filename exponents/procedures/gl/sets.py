@@ -155,9 +155,11 @@ def _best(terms: Terms, budget: int, coin: float, found: Ranking, enough: Floats
     """
     (_, M, K), test = terms.tables.shape, terms.setting
     brief, stages = 2 * M + 10 * test.most, []
-    if test.typical == POOLED != test.outliers and test.most * M * K < swaps.MOST_CELLS:
-        stages = [(budget // 200, 1), (budget // 200, 0.25)] * (budget > 200 * brief)
-        stages += [(budget, 1)] * bool(stages and np.isinf(enough).all())
+    bounded = test.typical == POOLED != test.outliers and test.most * M * K < swaps.MOST_CELLS
+    if bounded and budget > 200 * brief:
+        stages = [(budget // 200, 1), (budget // 200, 0.25)]
+        if np.isinf(enough).all():
+            stages.append((budget, 1))
     first = brief if stages else budget
     ties = _search(terms, first, coin, found.exhaustive, 1, found.best, enough, found.named)
     for sets, reach in stages:

@@ -15,7 +15,7 @@ from ...core.model import Model
 from ...solvers.search import MISSED, MOVED, NAMED, Search
 from ..centres import overtakings
 from ..gl import GL
-from ..guarded import FEW_ROWS, Guarded, silence
+from ..guarded import Guarded, row_by_row_if_few, silence
 from ..procedure import Given, Procedure, Verdicts
 from .events import cheapest_silence, check_setting, false_none
 
@@ -147,5 +147,4 @@ class Reject(Guarded):
         search = Search(lead, True, MOVED + T, hypothesis.n, ties_err=False)
         places = range(T if hypothesis.model.distinct else 1)
         ways = [way for place in places for way in overtakings(hypothesis, place, search)]
-        few = hypothesis.model.M <= FEW_ROWS
-        return [way.row_by_row(hypothesis) if few else way for way in ways]
+        return row_by_row_if_few(ways, hypothesis)
