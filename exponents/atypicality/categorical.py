@@ -32,10 +32,8 @@ _TRIALS = 200_000
 def log_shtarkov(lengths: Ints, K: int) -> Floats:
     """A bound on log Σ over stretches of their fitted likelihood, by Kontkanen and Myllymäki's
     recurrence in K. For two symbols the sum is below √(πl/2) + 1."""
-    before, now = (
-        np.zeros(len(lengths)),
-        np.log(np.minimum(np.sqrt(np.pi * lengths / 2) + 1, lengths + 1)),
-    )
+    before = np.zeros(len(lengths))
+    now = np.log(np.minimum(np.sqrt(np.pi * lengths / 2) + 1, lengths + 1))
     for k in range(1, K - 1):
         before, now = now, np.logaddexp(now, np.log(lengths / k) + before)
     return now
@@ -51,7 +49,8 @@ class Categorical(Law):
         self, p: ArrayLike, symbols: Sequence[Any] | None = None, *, samples: float = np.inf
     ) -> None:
         labels = symbols_of(p) if symbols is None else list(symbols)
-        self.p, self.samples = as_law("p", in_order("p", p, labels)), samples
+        self.p = as_law("p", in_order("p", p, labels))
+        self.samples = samples
         self.symbols = labels or list(range(self.p.size))
         if self.p.ndim != 1 or not len(self.p) == len(self.symbols) == len(set(self.symbols)):
             raise ValueError(f"p has shape {self.p.shape}; give one probability for each symbol")
@@ -155,7 +154,8 @@ class Categorical(Law):
     @np.errstate(all="ignore")
     def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
         """A sum over the types if they are few. Otherwise sampled from over-dispersed laws."""
-        p, level = self.p[self.p > 0], level + TIE
+        p = self.p[self.p > 0]
+        level = level + TIE
         if length * -np.log(p.min()) <= level:
             return Probability.exactly(0)
         if log_types(p, length) < np.inf:
@@ -204,7 +204,8 @@ class Categorical(Law):
         from . import wishart  # SciPy loads on first use
 
         if 30 * len(self.p) < samples < np.inf and len(self.p) <= 12:
-            exact, d = self.tails(lengths, np.inf), self.parameters
+            exact = self.tails(lengths, np.inf)
+            d = self.parameters
             fitted = wishart.tail_bound(Code.MEAN, d, d, lengths, samples)
             long = np.where(lengths > samples / 10, 0, -np.inf)
             return lambda levels: np.logaddexp(exact(levels / 1.05), fitted(levels) + long)

@@ -69,7 +69,8 @@ def add(sums: Floats, into: int, r: int, s: int) -> None:
 @inlined
 def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work: Floats) -> float:
     """log det of the fitted covariance, by its LDLᵀ factors. Row d of `work` holds 1/D."""
-    total, product = 0.0, 1.0
+    total = 0.0
+    product = 1.0
     for a in range(d):
         mean = (sums[r, a] + sums[s, a]) * scale * (code == _BOTH)
         for b in range(a + 1):
@@ -83,7 +84,8 @@ def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work
         work[d, a] = 1 / pivot
         product *= pivot
         if not 1e-90 < product < 1e90:
-            total, product = total + np.log(product), 1.0
+            total = total + np.log(product)
+            product = 1.0
     return total + np.log(product)
 
 
@@ -96,7 +98,9 @@ def cost(
 
     `as_part` asks for a cost that, summed over three parts of a stretch, is at most that of it.
     """
-    i, j, scale = np.uint64(r), np.uint64(s), tables[0, np.uint64(length)]
+    i = np.uint64(r)
+    j = np.uint64(s)
+    scale = tables[0, np.uint64(length)]
     total = 0.0
     if code == _LEVEL:  # relative to the typical code
         for a in range(d):

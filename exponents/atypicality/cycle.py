@@ -18,7 +18,8 @@ def _noise(power: Floats) -> Floats:
         - 12
     )
     medians = [np.median(band[:: len(band) // 200 + 1]) for band in np.split(power, edges[1:-1])]
-    centres, floor = (edges[1:] + edges[:-1]) / 2, 1e-12 * power.mean() + 1e-300
+    centres = (edges[1:] + edges[:-1]) / 2
+    floor = 1e-12 * power.mean() + 1e-300
     places = np.log(np.arange(1, len(power) + 1))
     return np.exp(
         np.interp(places, np.log(centres + 1), np.log(np.maximum(medians, floor)))
@@ -36,7 +37,8 @@ def periods(x: Floats) -> list[float]:
     if not len(peaks := np.flatnonzero(ratios > (bar := np.log(len(x)) + 4))):
         return []
     # The peak is placed between the periodogram's frequencies, on the series turned back by it.
-    peak, t = float(peaks[power[peaks].argmax()]), np.arange(len(x))
+    peak = float(peaks[power[peaks].argmax()])
+    t = np.arange(len(x))
     turned = np.add.reduceat(x * np.exp(-2j * np.pi * peak / size * t), t[:: len(x) // 256 + 1])
     shifts = np.linspace(-1, 1, 801)
     peak += shifts[
@@ -67,7 +69,8 @@ def _profile(phases: Ints, count: int, x: Floats) -> tuple[Floats, int]:
     sizes = np.bincount(phases, minlength=count)
     seen = np.flatnonzero(sizes)
     means = np.interp(range(count), seen, np.bincount(phases, x)[seen] / sizes[seen], period=count)
-    harmonics, noise = fft.rfft(means), (x - means[phases]).var() * (1 / sizes[seen]).mean() * count
+    harmonics = fft.rfft(means)
+    noise = (x - means[phases]).var() * (1 / sizes[seen]).mean() * count
     noise *= len(x) / max(len(x) - len(seen), 1) * count / len(seen)
     kept = np.abs(harmonics) ** 2 > noise * np.log(len(x))
     kept[0] = True

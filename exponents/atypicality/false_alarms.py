@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Seed
 from ..core.laws import batch_shape
-from ..core.model import whole_numbers
+from ..core.model import as_integers
 from ..core.probability import Probability
 from ..core.progress import ticking
 from .law import Law
@@ -48,8 +48,10 @@ def false_alarm_probability(
     7.85e-05 ≤ 0.001
     """
     checked_lengths(law, None, 10**12)
-    lengths, taus = whole_numbers("length", length, law.shortest, 10**9), _taus(tau)
-    shape, rng = batch_shape(length=lengths.shape, tau=taus.shape), np.random.default_rng(rng)
+    lengths = as_integers("length", length, law.shortest, 10**9)
+    taus = _taus(tau)
+    shape = batch_shape(length=lengths.shape, tau=taus.shape)
+    rng = np.random.default_rng(rng)
     rows = []
     for size, bits in np.broadcast(lengths, taus):
         level = law.price(np.array([size]), bits)
@@ -74,8 +76,9 @@ def sample_probability(
     its `bound` is the union bound Σ l·P_A(l).
     """
     shortest, longest = checked_lengths(law, min_length, max_length)
-    n = int(whole_numbers("samples", samples, _PARTS, 10**11)) // _PARTS
-    taus, rng = _taus(tau), np.random.default_rng(rng)
+    n = int(as_integers("samples", samples, _PARTS, 10**11)) // _PARTS
+    taus = _taus(tau)
+    rng = np.random.default_rng(rng)
     shares = np.empty((taus.size, _PARTS))
     for part in range(_PARTS):
         series = law.simulated(n + 2 * longest, rng)

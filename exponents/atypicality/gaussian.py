@@ -63,13 +63,16 @@ class Gaussian(Law):
     ) -> None:
         if change not in _CODES:
             raise ValueError(f"change is {change!r}; give 'mean', 'covariance' or 'both'")
-        self.mean, self.cov = as_numbers("mean", mean).flatten(), as_numbers("cov", cov).copy()
+        self.mean = as_numbers("mean", mean).flatten()
+        self.cov = as_numbers("cov", cov).copy()
         d = len(self.mean)
         if self.cov.shape != (d, d):
             raise ValueError(f"cov has shape {self.cov.shape}; for this mean, give {d} × {d}")
         if not samples > d + 1:
             raise ValueError(f"a law in {d} dimensions needs over {d + 1} samples, not {samples}")
-        self.change, self.samples, self.names = change, samples, names or names_of(cov)
+        self.change = change
+        self.samples = samples
+        self.names = names or names_of(cov)
         self._labels = self.names or [str(column) for column in range(d)]
         self._whitener = _whitener(self.cov, self._labels)
         if span is not None:
@@ -94,7 +97,8 @@ class Gaussian(Law):
 
         A robust fit needs more than half of the series to be typical.
         """
-        x, names = as_numbers("data", data), names_of(data)
+        x = as_numbers("data", data)
+        names = names_of(data)
         if len(x) <= x.shape[1] + 1:
             raise ValueError(f"data has shape {x.shape}; give a row a sample, and more of them")
 
@@ -138,7 +142,8 @@ class Gaussian(Law):
         return self.change, self._whitener.shape[1]
 
     def _deviations(self, series: Any) -> Floats:
-        x, names = as_numbers("the series", series), names_of(series)
+        x = as_numbers("the series", series)
+        names = names_of(series)
         if x.shape[1] != len(self.mean):
             raise ValueError(
                 f"the series has {x.shape[1]} columns, and the law has {len(self.mean)}"
@@ -154,7 +159,8 @@ class Gaussian(Law):
         return Encoded(_CODES[self.change], z, np.einsum("ij,ij->i", z, z) / 2, z.shape[1])
 
     def describe(self, stretch: Any, start: int = 0) -> str:
-        x, sd = self._deviations(stretch), np.sqrt(np.diag(self.cov))
+        x = self._deviations(stretch)
+        sd = np.sqrt(np.diag(self.cov))
         names = self._labels if self.names or len(sd) > 1 else [""]
         parts = []
         if self.change != "covariance":
@@ -168,10 +174,8 @@ class Gaussian(Law):
             c = np.abs(np.log(ratios + 1e-300)).argmax()
             parts.append(f"spread {names[c]} × {ratios[c]:.2g}")
             if len(sd) > 1 and ratios.all():
-                before, after = (
-                    self.cov / sd / sd[:, None],
-                    x.T @ x / len(x) / np.outer(ratios * sd, ratios * sd),
-                )
+                before = self.cov / sd / sd[:, None]
+                after = x.T @ x / len(x) / np.outer(ratios * sd, ratios * sd)
                 i, j = pair = np.unravel_index(np.abs(after - before).argmax(), after.shape)
                 parts.append(
                     f"correlation {names[i]}–{names[j]} "

@@ -29,7 +29,8 @@ def resolution(x: Floats) -> float:
     values = np.unique(x)
     if len(values) == 1:
         return float(abs(values[0])) * 1e-6 or 1.0
-    steps, spread = np.diff(values), np.subtract(*np.quantile(values, [0.75, 0.25]))
+    steps = np.diff(values)
+    spread = np.subtract(*np.quantile(values, [0.75, 0.25]))
     step = np.quantile(steps, 0.1, method="lower")
     regular = np.mean(np.abs(steps / step - np.rint(steps / step)) < 1e-3) > 0.9
     return float(max(step * (regular and len(values) > 2 or step == 1), 1e-4 * spread))
@@ -55,14 +56,17 @@ class Margin:
     @np.errstate(all="ignore")
     def _cells(self, x: Floats) -> tuple[Floats, Floats]:
         x = np.rint(x) if self.whole else x
-        (low, slope), (high, _) = self._edge(x - self.step / 2), self._edge(x + self.step / 2)
-        middle, sign = (low + high) / 2, np.where(low + high > 0, -1, 1)
+        low, slope = self._edge(x - self.step / 2)
+        high, _ = self._edge(x + self.step / 2)
+        middle = (low + high) / 2
+        sign = np.where(low + high > 0, -1, 1)
         costs = middle**2 / 2 - np.log(slope * self.step / np.sqrt(2 * np.pi))
         if (wide := (high - low > 0.02) & (np.abs(middle) < 1e4)).any():
             far, near = np.sort([sign[wide] * low[wide], sign[wide] * high[wide]], 0)
             logs = log_ndtr(near) + np.log(-np.expm1(log_ndtr(far) - log_ndtr(near)))
             means = np.exp(-(far**2) / 2 - logs) - np.exp(-(near**2) / 2 - logs)
-            middle[wide], costs[wide] = sign[wide] * means / np.sqrt(2 * np.pi), -logs
+            middle[wide] = sign[wide] * means / np.sqrt(2 * np.pi)
+            costs[wide] = -logs
         return middle, costs
 
     def costs(self, x: Floats) -> Floats:
@@ -81,7 +85,8 @@ class Margin:
 
     def values(self, z: Floats) -> Floats:
         """The readings at these normal variables."""
-        x, start = np.interp(z, self.z, self.x), self.x[len(self.x) // 2] + self.step / 2
+        x = np.interp(z, self.z, self.x)
+        start = self.x[len(self.x) // 2] + self.step / 2
         return start + self.step * np.rint((x - start) / self.step)
 
 
@@ -93,11 +98,9 @@ def normal(mean: float, deviation: float, step: float) -> Margin:
 def _student(x: Floats, step: float, memory: float, jumpy: bool) -> Margin:
     """The mean of Student laws, each weighted by its likelihood and by the prior."""
     x, n = np.sort(x)[len(x) // 4000 :: len(x) // 2000 + 1], len(x)
-    nu, centre, variance = (
-        _FREEDOMS,
-        np.median(x, keepdims=True),
-        x.var(keepdims=True) + step**2 / 50,
-    )
+    nu = _FREEDOMS
+    centre = np.median(x, keepdims=True)
+    variance = x.var(keepdims=True) + step**2 / 50
     for _ in range(8):  # EM, in the form that converges faster
         weights = 1 / (nu + (x - centre) ** 2 / variance)
         weights /= weights.sum(1, keepdims=True)
@@ -125,10 +128,12 @@ def _counts(x: Floats, excess: float) -> Margin:
     shape = mean / (excess := max(excess, 1e-6))
     logs = gammaln(k + shape) - gammaln(k + 1) + k * np.log(excess / (1 + excess))
     logs -= np.logaddexp.reduce(logs)
-    below, above = np.logaddexp.accumulate(logs)[:-1], np.logaddexp.accumulate(logs[::-1])[-2::-1]
+    below = np.logaddexp.accumulate(logs)[:-1]
+    above = np.logaddexp.accumulate(logs[::-1])[-2::-1]
     z = np.where(below < above, ndtri_exp(np.minimum(below, 0)), -ndtri_exp(np.minimum(above, 0)))
     name = "negative binomial counts" if excess > 1e-6 else "Poisson counts"
-    edges, z = np.append(-0.5, k[:-1] + 0.5), np.append(min(z[0], 0) - 8, z)
+    edges = np.append(-0.5, k[:-1] + 0.5)
+    z = np.append(min(z[0], 0) - 8, z)
     return Margin(name, 1 + (excess > 1e-6), edges, z, 1, whole=True)
 
 

@@ -19,7 +19,8 @@ from .samples import factorise
 
 def _contexts(codes: Ints, K: int, order: int) -> Ints:
     """The last symbols as one number; or K^order, where any of them is missing."""
-    padded, found = np.append(np.full(order, -1), codes), np.zeros(len(codes), np.int64)
+    padded = np.append(np.full(order, -1), codes)
+    found = np.zeros(len(codes), np.int64)
     past = [padded[lag : lag + len(codes)] for lag in range(order)]
     for symbols in past:
         found = K * found + symbols
@@ -37,7 +38,8 @@ class Markov(Law):
 
     @classmethod
     def _of(cls, symbols: list[Any], codes: Ints, order: int) -> "Markov":
-        K, seen = len(symbols), codes >= 0
+        K = len(symbols)
+        seen = codes >= 0
         cells = (K * _contexts(codes, K, order) + codes)[seen]
         counts = np.bincount(cells, minlength=K ** (order + 1) + K).reshape(-1, K).astype(float)
         counts[-1] = counts.sum(0)
@@ -47,15 +49,20 @@ class Markov(Law):
     def fit(cls, series: Any) -> "Markov":
         """Each order is fitted again without the stretches that it finds, and the best is kept."""
         symbols, codes = factorise(series, gaps=True)
-        K, n, found = len(symbols), len(codes), []
+        K = len(symbols)
+        n = len(codes)
+        found = []
         if not 2 <= K <= MOST_SYMBOLS:
             raise ValueError(f"the series has {K:,} symbols, and needs 2 to {MOST_SYMBOLS:,}")
         for order in range(1 + sum(K ** (k + 1) <= n for k in (1, 2))):
-            law, typical, cost = cls._of(symbols, codes, order), codes.copy(), 0.0
+            law = cls._of(symbols, codes, order)
+            typical = codes.copy()
+            cost = 0.0
             stretches = segments(law._encoded(codes), law, np.log2(n) + 3, 1, min(n, 1000))
             for start, stop, _ in sorted(stretches, key=lambda s: -s.bits):
                 if np.count_nonzero(typical >= 0) - (stop - start) > n / 2:
-                    own, typical[start:stop] = np.bincount(codes[start:stop] + 1)[1:], -1
+                    own = np.bincount(codes[start:stop] + 1)[1:]
+                    typical[start:stop] = -1
                     cost += np.log(n) + (K - 1) / 2 * np.log(stop - start)
                     cost -= xlogy(own, own / own.sum()).sum()
             law = cls._of(symbols, typical, order)
@@ -86,7 +93,9 @@ class Markov(Law):
         return np.log(self._chances).round(1).tobytes()
 
     def covering(self, series: Any) -> "Markov":
-        K, order, known = len(self.symbols), self.order, set(self.symbols)
+        K = len(self.symbols)
+        order = self.order
+        known = set(self.symbols)
         new = [s for s in factorise(series, gaps=True)[0] if s not in known]
         chain = np.pad(self.counts[:-1].reshape((K,) * (order + 1)), (0, len(new)))
         counts = np.vstack(
@@ -111,7 +120,10 @@ class Markov(Law):
         return self._margin.describe([self.symbols[code] for code in codes[codes >= 0]])
 
     def _walk(self, count: int, rng: np.random.Generator) -> Ints:
-        K, edges, context, codes = len(self.symbols), self._chances.cumsum(1).tolist(), 0, []
+        K = len(self.symbols)
+        edges = self._chances.cumsum(1).tolist()
+        context = 0
+        codes = []
         for u in (rng.random(count + 100) * (1 - 1e-12)).tolist():
             codes.append(bisect(edges[context], u))
             context = (K * context + codes[-1]) % K**self.order
@@ -130,10 +142,8 @@ class Markov(Law):
         """Shtarkov's bound, which holds for any typical law."""
         if not self.order:
             return self._margin.tail_bound(lengths, np.inf)
-        sums, reach = (
-            log_shtarkov(lengths, len(self.symbols)),
-            -lengths * np.log(self._chances.min()),
-        )
+        sums = log_shtarkov(lengths, len(self.symbols))
+        reach = -lengths * np.log(self._chances.min())
         return lambda levels: np.where(reach > levels, np.minimum(sums - levels, 0), -np.inf)[None]
 
     def tails(self, lengths: Ints, samples: float) -> TailBound:

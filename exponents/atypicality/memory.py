@@ -51,12 +51,18 @@ class Memory:
     @classmethod
     def fit(cls, z: Floats) -> "Memory":
         """The order of shortest description. NaN marks a gap."""
-        rows, spread = 1 + np.flatnonzero(~np.isnan(z[1:] + z[:-1])), float(np.nanmean(z * z))
+        rows = 1 + np.flatnonzero(~np.isnan(z[1:] + z[:-1]))
+        spread = float(np.nanmean(z * z))
         spans = _SPANS[_SPANS <= len(rows) / 10]
-        X, y, n = _past_means(bridged(z), spans)[:, rows], z[rows], len(rows)
-        gram, moments, grain = X @ X.T + 1e-9 * np.eye(len(X)), X @ y, (1 - spread) * (spread < 0.9)
+        X = _past_means(bridged(z), spans)[:, rows]
+        y = z[rows]
+        n = len(rows)
+        gram = X @ X.T + 1e-9 * np.eye(len(X))
+        moments = X @ y
+        grain = (1 - spread) * (spread < 0.9)
         weights: Floats = np.zeros(0)
-        variance, gain = spread, 0.0
+        variance = spread
+        gain = 0.0
         for order in range(1, len(X) + 1):
             fitted = np.linalg.solve(gram[:order, :order], moments[:order])
             left = max(float(y @ y - fitted @ moments[:order]), 1e-12) / n
@@ -64,7 +70,9 @@ class Memory:
                 (y @ y / n + grain + 1e-12) / (left + grain)
             ) - order / 2 * np.log(n)
             if found > gain:
-                weights, variance, gain = np.asarray(fitted, float), left * n / (n - order), found
+                weights = np.asarray(fitted, float)
+                variance = left * n / (n - order)
+                gain = found
         if not len(weights):
             return cls(weights, spread, spread, False, 0.0)
         squares = (y - weights @ X[: len(weights)]) ** 2 / variance
@@ -108,7 +116,8 @@ class Memory:
     def variances(self, longest: int) -> Floats:
         """Of sums of 0 to `longest` values of the evidence."""
         spectrum = self._spectrum(2 ** int(np.log2(longest + 1000) + 3))
-        covariances, lengths = fft.irfft(spectrum)[:longest], np.arange(longest + 1)
+        covariances = fft.irfft(spectrum)[:longest]
+        lengths = np.arange(longest + 1)
         found = np.append(0, (2 * covariances.cumsum() - covariances[0]).cumsum())
         if len(self.weights) and not self.by_jumps:
             found = _HEAVIER * np.maximum(

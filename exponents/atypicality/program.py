@@ -43,7 +43,9 @@ class _State(NamedTuple):
 
     @classmethod
     def start(cls, series: Encoded, longest: int) -> "_State":
-        code, d, n = series.code, series.width, len(series.values)
+        code = series.code
+        d = series.width
+        n = len(series.values)
         gap = int(code.fits_a_covariance)
         size = max(int(1.3 * longest ** (1 / 3)), 2 * d * gap, 4)
         slots = longest // size + 2 * gap + 3
@@ -66,7 +68,9 @@ def _program_for(code: int) -> Callable[..., None]:
     ) -> None:  # fmt: skip
         """Describe the samples from `begin` up to `end`."""
         size, sums, heads, floors, tables, best, lengths, costs = state
-        slots, longest, work = len(heads), len(prices) - 1, np.empty((d * gap + 1, d))
+        slots = len(heads)
+        longest = len(prices) - 1
+        work = np.empty((d * gap + 1, d))
         since = FIRST + slots * size
 
         def aged(slot: int, age: int) -> int:
@@ -87,15 +91,21 @@ def _program_for(code: int) -> Callable[..., None]:
 
         def describe_up_to(j: int, block: int, slot: int) -> None:
             """Set best[j], by trying each start that its block's bound does not rule out."""
-            edge, here, turn = block * size, FIRST + slot * size, (block + 1 + gap) % 2
-            least, chosen, paid = best[j - 1] + typical[j - 1], 0, 0.0
-            tail, ages = 0.0, min(block, 2 * gap)
+            edge = block * size
+            here = FIRST + slot * size
+            turn = (block + 1 + gap) % 2
+            least = best[j - 1] + typical[j - 1]
+            chosen = 0
+            paid = 0.0
+            tail = 0.0
+            ages = min(block, 2 * gap)
             if block > 2 * gap:
                 tail = part_length(since + aged(slot, gap + 1), here, j - edge + gap * size)
                 if floors[turn, slots] + tail < least:
                     ages = min(block, (longest + size - 1 + edge - j) // size + 1)
             for age in range(ages + 1):
-                old, first = aged(slot, age), edge - age * size
+                old = aged(slot, age)
+                first = edge - age * size
                 if age > 2 * gap and floors[turn, old] + tail >= least:
                     continue
                 if age:
@@ -108,10 +118,13 @@ def _program_for(code: int) -> Callable[..., None]:
                         if every:
                             chosen = max(chosen, j - i)
                         else:
-                            least, chosen, paid = best[i] + own, j - i, own
+                            least = best[i] + own
+                            chosen = j - i
+                            paid = own
             best[j] = least
             if chosen:
-                lengths[j], costs[j] = chosen, paid
+                lengths[j] = chosen
+                costs[j] = paid
 
         def move_the_edge(block: int, slot: int) -> None:
             """Add a finished block to the sums that run from each older one."""
@@ -133,11 +146,13 @@ def _program_for(code: int) -> Callable[..., None]:
                 floor = heads[old] + prices[min((age + gap) * size + 2, longest)]
                 if age > gap:
                     floor += part_length(since + aged(slot, age - gap), ZERO, (age - gap) * size)
-                floors[block % 2, old], lowest = floor, min(lowest, floor)
+                floors[block % 2, old] = floor
+                lowest = min(lowest, floor)
             floors[block % 2, slots] = lowest
 
         for block in range(begin // size, -(-end // size)):
-            edge, slot = block * size, block % slots
+            edge = block * size
+            slot = block % slots
             for t in range(max(edge, begin), min(edge + size, end)):
                 take_in(t, FIRST + slot * size, t - edge)
                 describe_up_to(t + 1, block, slot)
@@ -159,7 +174,8 @@ def shortest_description(
     and the length is that of the longest atypical one.
     """
     code, values, typical, d, _ = series
-    n, program = len(values), _program_for(int(code))
+    n = len(values)
+    program = _program_for(int(code))
     state = _State.start(series, len(prices) - 1)
     step = _SLICE // (len(prices) * state.sums.shape[1] * (d if code.fits_a_covariance else 1)) + 1
     for begin in with_progress(range(0, n, step), "scan"):
@@ -169,7 +185,8 @@ def shortest_description(
 
 def trace_back(lengths: Ints, costs: Floats, typical: Floats) -> list[tuple[int, int, float]]:
     """The start, stop and saving of each stretch of the best description, last first."""
-    ends, found = np.flatnonzero(lengths), []
+    ends = np.flatnonzero(lengths)
+    found = []
     k = len(ends)
     while k:
         stop = int(ends[k - 1])

@@ -32,16 +32,19 @@ def _tightest_half(x: Floats) -> Floats:
     h = min(n // 2 + 3 * d, n - 1)  # with few samples a dimension, a half is too easily tight
     starts = [x[np.argsort((x**2).sum(1))[:h]]]
     starts += [part for part in np.array_split(x, 6) if len(part) > 2 * d]
-    best, least = x, np.inf
+    best = x
+    least = np.inf
     for subset in starts:
         previous = np.nan
         for _ in range(30):
             distances, log_det = _distances(x, subset)
             if log_det == previous:
                 break
-            subset, previous = x[np.argpartition(distances, h - 1)[:h]], log_det
+            subset = x[np.argpartition(distances, h - 1)[:h]]
+            previous = log_det
         if log_det < least:
-            best, least = subset, log_det
+            best = subset
+            least = log_det
     return best
 
 
@@ -75,7 +78,8 @@ def remoteness(x: Floats) -> Floats:
     # Growing the half in small steps stops at a gap; one jump could span it and merge two levels.
     subset = _tightest_half(searched)
     for _ in range(20):
-        size, subset = len(subset), searched[relative(searched, subset, _GROWTH) <= 1]
+        size = len(subset)
+        subset = searched[relative(searched, subset, _GROWTH) <= 1]
         if len(subset) <= size:
             break
     return relative(x, subset, _KEPT)
@@ -92,7 +96,8 @@ def without_its_stretches(
     keep = inliers = remote <= 1
     law = fit(keep)
     for _ in range(3 if len(series) >= law.default_min_length else 0):
-        typical, room = remote <= 4, inliers.sum() - len(series) // 2
+        typical = remote <= 4
+        room = inliers.sum() - len(series) // 2
         lengths = checked_lengths(law, None, 1000)
         found = segments(law.encode(series), law, default_tau(law, len(series)), *lengths)
         for start, stop, _ in sorted(found, key=lambda s: s.bits / (s.start - s.stop)):
@@ -100,5 +105,6 @@ def without_its_stretches(
             typical[start:stop] = inliers[start:stop] & (room < 0)
         if (typical != keep).mean() < 0.002:
             break
-        law, keep = fit(typical), typical
+        law = fit(typical)
+        keep = typical
     return law

@@ -15,7 +15,8 @@ def run_program(
 ) -> tuple[Ints, Floats]:
     from .program import shortest_description  # Numba loads on first use
 
-    longest, width = min(longest, len(series.values)), series.width
+    longest = min(longest, len(series.values))
+    width = series.width
     if longest * width * (width if series.code.fits_a_covariance else 1) > MOST_SUMS:
         raise ValueError(
             f"max_length times the statistics of a stretch is over {MOST_SUMS:.0e}; "

@@ -27,14 +27,15 @@ class Column:
     @classmethod
     def fit(cls, x: Floats, t: Ints, step: float, period: float | None) -> "Column":
         """The margin and the memory of shortest description. NaN marks a gap."""
-        seen, cycle, cost, n = ~np.isnan(x), None, 0.0, np.count_nonzero(~np.isnan(x))
+        seen = ~np.isnan(x)
+        cycle = None
+        cost = 0.0
+        n = np.count_nonzero(~np.isnan(x))
         if period:
             cycle = Cycle.fit(period, t[seen], x[seen])
             means, spreads = cycle.at(t)
-            x, cost = (
-                (x - means) / spreads,
-                np.log(spreads[seen]).sum() + cycle.parameters * np.log(n) / 2,
-            )
+            x = (x - means) / spreads
+            cost = np.log(spreads[seen]).sum() + cycle.parameters * np.log(n) / 2
         raw = Memory.fit((x - np.nanmean(x)) / (np.nanstd(x) or 1))
         margin, own = best_margin(x[seen], step, raw.length, raw.jumpy)
         memory = Memory.fit(margin.scores(x))
@@ -56,7 +57,8 @@ class Column:
 def _overlap(evidence: Floats) -> float:
     """The greatest eigenvalue of the correlations of short sums and of longer ones, less what
     chance gives. Columns whose memories differ cannot be uncorrelated at every length."""
-    found, (n, d) = [1.0], evidence.shape
+    found = [1.0]
+    n, d = evidence.shape
     for length in (length for length in (1, 4, 16) if n > 4 * d * length):
         sums = np.add.reduceat(evidence, np.arange(0, n, length))
         sums /= np.sqrt((sums**2).sum(0)) + 1e-300
@@ -134,7 +136,8 @@ class Serial(Law):
         )
 
     def _numbers(self, series: Any) -> Floats:
-        x, names = as_numbers("the series", series, gaps=True), names_of(series)
+        x = as_numbers("the series", series, gaps=True)
+        names = names_of(series)
         if x.shape[1] != len(self.columns) or (names and self.names and {*names} != {*self.names}):
             raise ValueError(
                 f"the series has the columns {names or x.shape[1]}, and the law {self._labels}"
@@ -184,7 +187,8 @@ class Serial(Law):
         x = self._numbers(stretch)
         t = start + np.arange(len(x))
         c = int(np.abs(np.nan_to_num(self._scores(x, t)).sum(0)).argmax())
-        column, seen = self.columns[c], ~np.isnan(x[:, c])
+        column = self.columns[c]
+        seen = ~np.isnan(x[:, c])
         usual = column.margin.values(ndtri((np.arange(999) + 0.5) / 999)).mean()
         usual += column.cycle.at(t[seen])[0].mean() if column.cycle else 0
         name = f" {self._labels[c]}" if self.names or len(self.columns) > 1 else ""
@@ -195,5 +199,6 @@ class Serial(Law):
 
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
         """A χ² tail. The margins and the prices already allow for the errors of fit."""
-        d, scale = self.parameters, 2 / self._unsureness(lengths[None])
+        d = self.parameters
+        scale = 2 / self._unsureness(lengths[None])
         return lambda levels: np.log(chdtrc(d, scale * np.maximum(levels, 0)) + 1e-320)

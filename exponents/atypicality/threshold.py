@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.model import whole_numbers
+from ..core.model import as_integers
 from ..core.roots import bisect
 from .law import FITS, Law, Segment, TailBound
 from .running import segments
@@ -25,8 +25,8 @@ def checked_lengths(law: Law, min_length: int | None, max_length: int) -> tuple[
     if not isinstance(law, Law):
         raise ValueError(f"law is {law!r:.60}; give a Categorical, a Gaussian, or what fit returns")
     shortest = law.default_min_length if min_length is None else min_length
-    shortest = int(whole_numbers("min_length", shortest, law.shortest, 10**12))
-    return shortest, int(whole_numbers("max_length", max_length, shortest, 10**12))
+    shortest = int(as_integers("min_length", shortest, law.shortest, 10**12))
+    return shortest, int(as_integers("max_length", max_length, shortest, 10**12))
 
 
 def length_bins(shortest: int, longest: int, every: int = 0) -> Ints:
@@ -65,14 +65,13 @@ def _clumping(null: _Null, shortest: int, longest: int) -> float:
     The bound counts a stretch again for each of its neighbours, and its terms are often loose. The
     ratio changes only slowly with τ, so it is measured at a τ low enough to show some stretches.
     """
-    law, lengths = null.law, length_bins(shortest, longest, _EVERY)
+    law = null.law
+    lengths = length_bins(shortest, longest, _EVERY)
     least = 1 if law.reach else 2  # for single samples that stand alone, the bound is tight
     briefest = min(max(shortest, least), longest)
     series = law.simulated(law.trial_length // (1 + law.parameters // 8), np.random.default_rng(0))
-    bound, weights = (
-        law.tails(lengths, np.inf),
-        (lengths >= least) * len(series.values) * _apart(law, lengths),
-    )
+    bound = law.tails(lengths, np.inf)
+    weights = (lengths >= least) * len(series.values) * _apart(law, lengths)
 
     def expected(tau: float) -> float:
         return _union(law, bound, lengths, weights, tau).item()
@@ -131,9 +130,10 @@ def default_tau(
     if not (isinstance(false_alarm, Real) and 0 < false_alarm < 1):
         raise ValueError(f"false_alarm is {false_alarm!r}; give a level between 0 and 1")
     shortest, longest = checked_lengths(law, min_length, max_length)
-    n = max(int(whole_numbers("n", n, 1, 10**15)), shortest)
+    n = max(int(as_integers("n", n, 1, 10**15)), shortest)
     lengths = length_bins(shortest, min(longest, n), _EVERY * (law.samples == np.inf))
-    level, samples = float(false_alarm), law.samples
+    level = float(false_alarm)
+    samples = law.samples
     if samples < np.inf:
         # Below that level, errors as rare as `false_alarm` are made common by shrinking the fit.
         level = max(level, _RESOLVED)
@@ -148,7 +148,9 @@ def default_tau(
         union = _union(law, bound, lengths, weights, tau)
         return np.minimum(union * level / false_alarm, 1).mean() > _MARGIN * level
 
-    low, high = 0.0, 32.0
+    low = 0.0
+    high = 32.0
     while too_low(high):
-        low, high = high, 2 * high
+        low = high
+        high = 2 * high
     return float(bisect(lambda tau: not too_low(tau), high, low, 10))

@@ -22,7 +22,8 @@ def joined(found: list[Segment], reach: float, longest: int) -> list[Segment]:
         short = stop - start < _BURST
         near = kept and start - kept[-1].stop < max(reach, short and was_short)
         if near and stop - kept[-1].start <= longest:
-            start, bits = kept[-1].start, max(bits, kept.pop().bits)
+            start = kept[-1].start
+            bits = max(bits, kept.pop().bits)
         kept.append(Segment(start, stop, bits))
         was_short = short
     return kept
@@ -38,9 +39,11 @@ def without_echoes(
         (a, b, _), (c, d, _) = sorted([strong, weak])
         if strong.bits <= weak.bits or c - b > _ECHO:
             return False
-        V, sums = variances.T, [series.values[s.start : s.stop].sum(0) for s in (strong, weak)]
+        V = variances.T
+        sums = [series.values[s.start : s.stop].sum(0) for s in (strong, weak)]
         covariance = (V[d - a] + V[c - b] - V[d - b] - V[c - a]) / 2
-        slope, length = covariance / V[strong.stop - strong.start], weak.stop - weak.start
+        slope = covariance / V[strong.stop - strong.start]
+        length = weak.stop - weak.start
         left = (sums[1] - slope * sums[0]) ** 2 / np.maximum(V[length] - slope * covariance, 1e-9)
         return bool(np.sum(left) / 2 < price(length))
 

@@ -23,7 +23,8 @@ def _errors_of_fit(d: int, k: int, samples: float) -> tuple[Floats, Floats]:
     """λ and δ² in the k coordinates that the code sees. They do not depend on the true law."""
     if samples == np.inf:
         return np.ones((1, k)), np.zeros((1, k))
-    rng, freedom = np.random.default_rng(0), max(samples - 1, d)
+    rng = np.random.default_rng(0)
+    freedom = max(samples - 1, d)
     root = np.tril(rng.standard_normal((FITS, d, d)), -1)  # Bartlett's decomposition
     root[:, range(d), range(d)] = np.sqrt(rng.chisquare(freedom - np.arange(d), (FITS, d)))
     precision = np.linalg.inv(root @ root.mT / freedom)
@@ -34,7 +35,8 @@ def _errors_of_fit(d: int, k: int, samples: float) -> tuple[Floats, Floats]:
 
 def _log_mgf(code: Code, lengths: Ints, variances: Floats, shifts: Floats) -> tuple[Floats, Floats]:
     """θ, and log E exp(θ·ratio), of shape (fits, lengths, tilts)."""
-    d, L = variances.shape[1], lengths[:, None]
+    d = variances.shape[1]
+    L = lengths[:, None]
     theta = TILTS / np.maximum(variances.max(1), code != Code.MEAN)[:, None, None]
     freedom = L - (code == Code.BOTH)
     if code != Code.MEAN:
@@ -45,7 +47,8 @@ def _log_mgf(code: Code, lengths: Ints, variances: Floats, shifts: Floats) -> tu
         variances.T[..., None, None], shifts.T[..., None, None], strict=True
     ):
         rest = 1 - theta * variance
-        logs, drift = logs + np.log(rest), drift + shift / rest
+        logs = logs + np.log(rest)
+        drift = drift + shift / rest
     if code == Code.MEAN:
         return theta, (theta * L * drift - logs) / 2
     # For the covariance alone this is a bound: a shift can only raise det W.
@@ -67,7 +70,8 @@ def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator
         return Probability.exactly(float(chdtrc(d, 2 * max(level, 0))))
     thetas, logs = map(np.ravel, _log_mgf(code, np.array([length]), *_errors_of_fit(d, d, np.inf)))
     best = np.argmin(logs - thetas * level)
-    theta, freedom = thetas[best], length - (code == Code.BOTH)
+    theta = thetas[best]
+    freedom = length - (code == Code.BOTH)
     # In Bartlett's decomposition, the diagonal gives det W, and the rest only adds to the trace.
     diagonal = rng.chisquare(freedom - np.arange(d) - theta * length, (_TRIALS, d)) / (1 - theta)
     rest = 2 * rng.standard_gamma((d * (d - 1) / 2 + d * (code == Code.BOTH)) / 2, _TRIALS)

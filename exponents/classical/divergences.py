@@ -124,14 +124,18 @@ def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Shaped:
     >>> renyi([0.3, 0.7], [0.7, 0.3], [0.5, 1, np.inf]).round(4)
     array([0.1744, 0.3389, 0.8473])
     """
-    (p, q), orders = as_pair(("p", "q"), p, q), np.asarray(order, float)
+    p, q = as_pair(("p", "q"), p, q)
+    orders = np.asarray(order, float)
     if not (orders >= 0).all():
         raise ValueError(f"order is {order!r:.60}; give a number from 0 to infinity")
     shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], order=orders.shape)
-    p, q, alpha = columns(p, shape), columns(q, shape), np.broadcast_to(orders, shape).ravel()
+    p = columns(p, shape)
+    q = columns(q, shape)
+    alpha = np.broadcast_to(orders, shape).ravel()
     # The sum is also Σ q^α′ p^(1−α′) at α′ = 1 − α, and keeps its digits for an order from ½ up.
     a, b = np.where(alpha < 0.5, [q, p], [p, q])
-    beta, x = np.where(alpha < 0.5, -alpha, alpha - 1), log_ratio(a, b, a - b)
+    beta = np.where(alpha < 0.5, -alpha, alpha - 1)
+    x = log_ratio(a, b, a - b)
     both = (a > 0) & (b > 0)
     bend = kl_terms(a, a * np.exp(beta * x), -beta * x)
     rise = np.where(both, bend + beta * kl_terms(a, b, x), beta * b - (1 + beta) * a).sum(0)

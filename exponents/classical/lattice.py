@@ -16,7 +16,8 @@ MOST_POINTS = 2**24
 
 def on_lattice(f: Floats) -> tuple[float, Ints] | None:
     """The greatest h, and the whole numbers k, with f = min f + h·k; or None if there are none."""
-    shares, steps = (f - f.min()) / (np.ptp(f) or 1), 1
+    shares = (f - f.min()) / (np.ptp(f) or 1)
+    steps = 1
     for share in np.unique(shares):
         steps = lcm(steps, Fraction(share).limit_denominator(10**5).denominator)
         if steps > 10**6:
@@ -38,7 +39,8 @@ def log_chance(p: Floats, k: Ints, n: int, low: int, high: int, theta: float) ->
     mean = round(n * (q @ k))
     # By Bernstein's inequality, what lies beyond this reach and wraps around is below e⁻⁵⁰.
     reach = int(10 * np.sqrt(n * (q @ (k - q @ k) ** 2)) + 34 * k.max())
-    first, last = max(mean - reach, 0), min(mean + reach, n * int(k.max()))
+    first = max(mean - reach, 0)
+    last = min(mean + reach, n * int(k.max()))
     if (size := 1 << (last - first).bit_length()) > MOST_POINTS:
         return np.nan
     law = np.fft.irfft(np.fft.rfft(np.bincount(k, q), size) ** n, size) if size > 1 else np.ones(1)

@@ -12,7 +12,7 @@ from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_law, batch_shape, one_law
 from ..core.method_of_types import every_type
 from ..core.minimiser import Minimiser, Part
-from ..core.model import whole_numbers
+from ..core.model import as_integers
 from ..solvers.projection import i_projection
 from . import lattice
 
@@ -28,7 +28,8 @@ def _checked(
     p: ArrayLike, f: ArrayLike, at_least: ArrayLike | None, at_most: ArrayLike | None
 ) -> tuple[Floats, Floats, Floats]:
     """The law; f, as rows; and the limits, of shape (…, 2, rows)."""
-    p, f = one_law("p", as_law("p", p)), np.asarray(f, float)
+    p = one_law("p", as_law("p", p))
+    f = np.asarray(f, float)
     if f.ndim not in (1, 2) or f.shape[-1] != len(p) or not np.isfinite(f).all():
         raise ValueError(f"f has shape {f.shape}; give {len(p)} finite numbers a constraint")
     if at_least is None and at_most is None:
@@ -95,7 +96,8 @@ def sanov(
         raise ValueError("the limits are empty; give at least one")
     found = [_project(p, rows, limits[index]) for index in np.ndindex(shape)]
     lower, upper, q, tilts = map(np.array, zip(*found, strict=True))
-    points, sources = np.flatnonzero(upper < np.inf), np.tile(p[:, None], len(upper))
+    points = np.flatnonzero(upper < np.inf)
+    sources = np.tile(p[:, None], len(upper))
     ones = np.ones((1, len(points)), np.int64)
     part = Part(
         ("sample",),
@@ -125,7 +127,8 @@ def _whole_limits(f: Floats, limits: Floats, n: int, step: float) -> tuple[int, 
 
 def _exact(p: Floats, f: Floats, limits: Floats, n: int) -> float:
     if len(f) == 1 and (grid := lattice.on_lattice(f[0])):
-        (low, high), k = _whole_limits(f, limits, n, grid[0]), grid[1]
+        low, high = _whole_limits(f, limits, n, grid[0])
+        k = grid[1]
         if low > high:
             return -np.inf
         # At an end of the range the tilt is infinite, and half a step inside does as well.
@@ -133,7 +136,8 @@ def _exact(p: Floats, f: Floats, limits: Floats, n: int) -> float:
         theta = _project(p, k[None].astype(float), aims)[3].item()
         if not np.isnan(found := lattice.log_chance(p, k, n, low, high, theta)):
             return found
-    G, (counts, logs) = _constraints(f, limits), every_type(p, n)
+    G = _constraints(f, limits)
+    counts, logs = every_type(p, n)
     return np.logaddexp.reduce(logs[(counts @ G.T >= -1e-13 * n * np.abs(G).max(1)).all(1)])
 
 
@@ -142,7 +146,8 @@ def _bahadur_rao(p: Floats, f: Floats, limits: Floats, n: int) -> float:
     if grid := lattice.on_lattice(f[0]):
         limits = f.min() + grid[0] * np.array(_whole_limits(f, limits, n, grid[0]))[:, None] / n
     _, rate, q, tilt = _project(p, f, limits)
-    theta, variance = abs(tilt[0]), q @ (f[0] - q @ f[0]) ** 2
+    theta = abs(tilt[0])
+    variance = q @ (f[0] - q @ f[0]) ** 2
     if len(f) > 1 or rate == 0:
         raise ValueError("Bahadur and Rao's formula is for one row of f, and a limit in its tail")
     if rate == np.inf or variance < 1e-12 * np.ptp(f) ** 2:  # every draw is at the extreme
@@ -192,8 +197,10 @@ def sanov_log_probability(
     if method not in ("exact", "bahadur-rao"):
         raise ValueError(f"method is {method!r:.60}; give 'exact' or 'bahadur-rao'")
     p, f, limits = _checked(p, f, at_least, at_most)
-    n, compute = whole_numbers("n", n, 1, 10**9), _exact if method == "exact" else _bahadur_rao
+    n = as_integers("n", n, 1, 10**9)
+    compute = _exact if method == "exact" else _bahadur_rao
     shape = batch_shape(limits=limits.shape[:-2], n=n.shape)
-    limits, n = np.broadcast_to(limits, shape + limits.shape[-2:]), np.broadcast_to(n, shape)
+    limits = np.broadcast_to(limits, shape + limits.shape[-2:])
+    n = np.broadcast_to(n, shape)
     found = [compute(p[p > 0], f[:, p > 0], limits[i], int(n[i])) for i in np.ndindex(shape)]
     return shaped(np.array(found), shape)

@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import TINY, Floats, Ints
 from ..core.laws import is_distribution
-from ..core.model import whole_numbers
+from ..core.model import as_integers
 from ..core.progress import ticking
 
 MOST_SYMBOLS = 1000
 
 _WINDOW = np.arange(-12, 13)  # the moves that each boundary may make in one pass, in strides
-_ZOOMS, _THINNER = 3, 24
+_ZOOMS = 3
+_THINNER = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,8 @@ class _Law:
         if not is_distribution(law):
             raise ValueError(f"{name} is {law!r:.60}; give a law such as scipy.stats.norm(0, 1)")
         methods = ("sf", "ppf", "isf") if hasattr(law, "ppf") else ("ccdf", "icdf", "iccdf")
-        self.cdf, (self.sf, self.ppf, self.isf) = law.cdf, (getattr(law, m) for m in methods)
+        self.cdf = law.cdf
+        self.sf, self.ppf, self.isf = (getattr(law, m) for m in methods)
         kinds = type(getattr(law, "dist", law)).__mro__
         self.discrete = any("discrete" in kind.__name__.lower() for kind in kinds)
         if np.ndim(median := self.ppf(0.5)) or np.isnan(median):
@@ -67,29 +69,34 @@ class _Law:
 
     def masses(self, cuts: Floats) -> Floats:
         """Those of the slices, each from its nearer tail so that it keeps its digits."""
-        below, above = np.r_[0, self.cdf(cuts), 1], np.r_[1, self.sf(cuts), 0]
+        below = np.r_[0, self.cdf(cuts), 1]
+        above = np.r_[1, self.sf(cuts), 0]
         return np.maximum(np.where(below[1:] < 0.5, np.diff(below), -np.diff(above)), 0)
 
 
 def _best_ends(mu: Floats, pi: Floats, ends: Ints, stride: int) -> Ints:
     """Move the ends of the runs of sorted slices, all at once, for the least Σ √(μπ)."""
-    before, after = np.append(0, mu.cumsum()), np.append(pi[::-1].cumsum()[::-1], 0)
+    before = np.append(0, mu.cumsum())
+    after = np.append(pi[::-1].cumsum()[::-1], 0)
     best = np.inf
     while stride:
         places = np.clip(ends[:, None] + stride * _WINDOW, 0, len(mu))
         places = np.vstack([0 * _WINDOW, places, len(mu) + 0 * _WINDOW])
-        left, right = places[:-1, :, None], places[1:, None]
+        left = places[:-1, :, None]
+        right = places[1:, None]
         overlaps = np.sqrt((before[right] - before[left]) * (after[left] - after[right]))
         overlaps[right < left] = np.inf
         for k in range(1, len(overlaps)):
             overlaps[k] += overlaps[k - 1].min(0)[:, None]
-        choice, ends = 0, ends.copy()
+        choice = 0
+        ends = ends.copy()
         for k in reversed(range(len(ends))):
             ends[k] = places[k + 1, choice := int(overlaps[k + 1, :, choice].argmin())]
         # A stride stays for as long as it gains and its moves reach far.
         far = np.abs(ends - places[1:-1, len(_WINDOW) // 2]).max() > stride * _WINDOW[-1] // 2
         least = overlaps[-1].min()
-        stride, best = stride if far and least < best * (1 - 1e-15) else (stride + 2) // 4, least
+        stride = stride if far and least < best * (1 - 1e-15) else (stride + 2) // 4
+        best = least
     return ends
 
 
@@ -103,15 +110,19 @@ def _first_ends(mu: Floats, pi: Floats, ratios: Floats, K: int) -> Ints:
 def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
     """Cuts, and the symbol of each slice."""
     cuts = np.concatenate([law.landmarks(300 + 4 * K) for law in (mu, pi)])
-    cuts, thresholds = np.unique(cuts[np.isfinite(cuts)]), None
+    cuts = np.unique(cuts[np.isfinite(cuts)])
+    thresholds = None
     whole = mu.discrete and not (cuts % 1).any()
     for zooms_left in reversed(range(1 + _ZOOMS * (whole or not mu.discrete))):
-        a, b = mu.masses(cuts), pi.masses(cuts)
+        a = mu.masses(cuts)
+        b = pi.masses(cuts)
         ratios = (np.log(np.maximum(a, TINY)) - np.log(np.maximum(b, TINY))).round(9)
         ratios = np.where(a * b > 0, ratios, 800 * np.sign(ratios))
         order = np.flatnonzero(a + b > 0)
         order = order[np.argsort(ratios[order], kind="stable")]
-        a, b, levels = a[order], b[order], ratios[order]
+        a = a[order]
+        b = b[order]
+        levels = ratios[order]
         if len(order) <= K:
             ends = np.arange(1, len(order))
             break
@@ -169,15 +180,18 @@ def quantise(
     """
     if how not in ("optimal", "quantiles"):
         raise ValueError(f"how is {how!r:.60}; give 'optimal' or 'quantiles'")
-    K, typical = int(whole_numbers("K", K, 2, MOST_SYMBOLS)), _Law("pi", pi)
+    K = int(as_integers("K", K, 2, MOST_SYMBOLS))
+    typical = _Law("pi", pi)
     outlying = typical if mu is None and how == "quantiles" else _Law("mu", mu)
     if outlying.discrete != typical.discrete:
         raise ValueError("one law is discrete and one continuous, so one sample tells them apart")
     if how == "optimal":
         cuts, symbols = _optimal(outlying, typical, K)
     else:
-        cuts, symbols = typical.ppf(np.arange(1, K) / K), np.arange(K)
+        cuts = typical.ppf(np.arange(1, K) / K)
+        symbols = np.arange(K)
     changes = np.flatnonzero(np.diff(symbols))
-    cuts, runs = cuts[changes], symbols[np.append(changes, -1)]
+    cuts = cuts[changes]
+    runs = symbols[np.append(changes, -1)]
     a, b = (np.bincount(runs, law.masses(cuts), K) for law in (outlying, typical))
     return Quantised(None if mu is None else a, np.asarray(b, float), cuts, runs)

@@ -12,7 +12,7 @@ from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_pair, as_rates, batch_shape, columns, one_law
 from ..core.method_of_types import every_type
 from ..core.minimiser import Minimiser, Part
-from ..core.model import whole_numbers
+from ..core.model import as_integers
 from ..core.rules import EXACTLY_T
 from ..solvers.capped import least_capped
 from ..solvers.lagrangian import Lagrangian
@@ -78,7 +78,8 @@ def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> Trad
             ends = np.nan_to_num(Path(*pair).at(np.array([1.0, 0.0])).from_p)
             rate = np.linspace(ends[0] * (stein[0] == np.inf), ends[1], 101)
         rates = as_rates(rate)
-        first, second = columns(p, rates.shape), columns(q, rates.shape)
+        first = columns(p, rates.shape)
+        second = columns(q, rates.shape)
         lower, upper, t = nearest_within(Path(first[None], second[None]), rates.ravel())
         lower[rates.ravel() >= stein[1]] = upper[rates.ravel() >= stein[1]] = 0
         balance = chernoff_of_products(*pair)
@@ -116,8 +117,10 @@ def hoeffding_log_errors(
     array([0.0305, 0.0001])
     """
     p, q = _two_laws(p, q)
-    rates, n = as_rates(rate), whole_numbers("n", n, 1, 10**9)
-    shape, found = batch_shape(rate=rates.shape, n=n.shape), []
+    rates = as_rates(rate)
+    n = as_integers("n", n, 1, 10**9)
+    shape = batch_shape(rate=rates.shape, n=n.shape)
+    found = []
     for limit, length in np.broadcast(rates, n):
         for law, accepted in (p, False), (q, True):
             counts, logs = every_type(law, int(length))
@@ -157,12 +160,16 @@ def gutman(p: ArrayLike, q: ArrayLike, rate: ArrayLike, ratio: ArrayLike = 1) ->
     >>> gutman([0.55, 0.45], [0.19, 0.81], 0.0431, ratio=[1, np.inf]).round(5)
     array([0.03156, 0.12145])
     """
-    (p, q), rates, ratios = as_pair(("p", "q"), p, q), as_rates(rate), np.asarray(ratio, float)
+    p, q = as_pair(("p", "q"), p, q)
+    rates = as_rates(rate)
+    ratios = np.asarray(ratio, float)
     if not (ratios > 0).all():
         raise ValueError(f"ratio is {ratio!r:.60}; give a positive number")
     shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], rate=rates.shape, ratio=ratios.shape)
     rates, ratios = (np.broadcast_to(a, shape).ravel() for a in (rates, np.minimum(ratios, 1e12)))
-    p, q, points = columns(p, shape), columns(q, shape), np.arange(len(rates))
+    p = columns(p, shape)
+    q = columns(q, shape)
+    points = np.arange(len(rates))
     events = Events.of(EXACTLY_T, [Cell(Role.MISSED, 1, q), Cell(Role.REST, ratios, p)], points)
     with np.errstate(all="ignore"):
         found = least_capped(Lagrangian.of(events), rates)

@@ -90,7 +90,8 @@ def compare(
     more |= {"sequential": sequential_exponent(model)} if sequential else {}
     table |= {name: np.ravel(e.bits if bits else e.value) for name, e in more.items()}
     if n is not None:
-        table, lengths = stack([table] * len(n)), np.reshape(n, (-1, 1, 1))
+        table = stack([table] * len(n))
+        lengths = np.reshape(n, (-1, 1, 1))
         for test in "", *others:
             errors = error_probability(model, lengths, test=test or None, rng=seed, workers=workers)
             table |= {_key(test, k): v for k, v in comparison.error_columns(errors).items()}

@@ -49,7 +49,8 @@ def detect(
         source = read_source(file, delimiter, decimal)
         cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
         read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
-        result, labels = detection.detect(read, rng=seed, **setting), read.labels
+        result = detection.detect(read, rng=seed, **setting)
+        labels = read.labels
     outliers = result.outliers if labels is None else result.labels
     if as_json:
         output.print_json({

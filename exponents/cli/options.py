@@ -80,7 +80,8 @@ def test(command: Command) -> Command:
             raise ValueError("--reject is an option of the GL test; drop --test")
         return command(test=test if reject is None else Reject(reject), **others)
 
-    names, purpose = click.Choice(sorted(NAMED_TESTS)), "The test that names the outliers [gl]."
+    names = click.Choice(sorted(NAMED_TESTS))
+    purpose = "The test that names the outliers [gl]."
     return _add([click.option("--test", type=names, help=purpose), reject], with_test)
 
 
@@ -157,7 +158,8 @@ def build_model(
         pairs = [
             quantise(mu[i % len(mu)], pi[i % len(pi)], K) for i in range(max(len(mu), len(pi)))
         ]
-        mu, pi = tuple(pair.mu for pair in pairs), tuple(pair.pi for pair in pairs)
+        mu = tuple(pair.mu for pair in pairs)
+        pi = tuple(pair.pi for pair in pairs)
     if len({len(law) for law in mu + pi}) > 1:
         sizes = ", ".join(str(len(law)) for law in mu + pi)
         raise ValueError(f"the laws have {sizes} symbols; list the same symbols in each")

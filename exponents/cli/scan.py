@@ -19,7 +19,8 @@ def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law"
     from ..atypicality import Categorical, Gaussian, fit
     from ..atypicality.markov import Markov
 
-    data, inside = series.values, np.ones(len(series.rows), bool)
+    data = series.values
+    inside = np.ones(len(series.rows), bool)
     if train is not None:
         if not train.start < train.stop <= series.rows.max() + 1:
             raise ValueError(f"--train must lie within the {len(data):,} samples, and not be empty")
@@ -87,14 +88,16 @@ def scan(
         from .. import atypicality
         from ..reading.series import series_in, without_gaps  # pandas loads on first use
 
-        source, iid = read_source(file, delimiter, decimal), kind != "auto" or change is not None
+        source = read_source(file, delimiter, decimal)
+        iid = kind != "auto" or change is not None
         series = series_in(source, label, columns, symbols or kind == "categorical", log_returns)
         if series.is_symbols and (change or kind == "gaussian"):
             raise ValueError(
                 "the series is of symbols, and a Gaussian law or --change is for numbers"
             )
         series = without_gaps(series, file) if iid else series
-        x, law = series.values, _fit(series, train, iid, change)
+        x = series.values
+        law = _fit(series, train, iid, change)
         segments = atypicality.scan(x, law, **setting)
     share = sum(stop - start for start, stop, _ in segments) / len(x)
     shown = sorted(sorted(segments, key=lambda segment: -segment.bits)[:top])

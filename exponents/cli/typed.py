@@ -82,7 +82,8 @@ def wholes(text: str) -> list[int]:
                 f"in {text!r} a comma separates values; write 1000 or 1e3, not 1,000"
             )
         first, dots, last = item.partition("..")
-        start, stop = whole(first), whole(last if dots else first)
+        start = whole(first)
+        stop = whole(last if dots else first)
         if stop < start:
             raise BadParameter(f"the range {item!r} is empty; put the smaller end first")
         if len(values) + stop - start >= MOST_VALUES:

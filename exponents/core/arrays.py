@@ -84,7 +84,7 @@ def blocks(count: int, size: int) -> Iterator[Ints]:
         yield np.arange(start, min(start + step, count))
 
 
-def whole_counts(types: Floats, n: int) -> Ints:
+def rounded_counts(types: Floats, n: int) -> Ints:
     """Counts that sum to n along the last axis, each within 1 of n times its type."""
     return np.diff(np.rint(n * types.cumsum(-1)), prepend=0).astype(np.int64)
 

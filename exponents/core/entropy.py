@@ -49,7 +49,8 @@ def midpoint(p: Floats, q: Floats, axis: int) -> tuple[Floats, Floats]:
 
     With disjoint supports the least is infinite, and r is all zeros.
     """
-    root_p, root_q = np.sqrt(p), np.sqrt(q)
+    root_p = np.sqrt(p)
+    root_q = np.sqrt(q)
     middle = root_p * root_q
     overlap = middle.sum(axis, keepdims=True)
     shortfall = (((p - q) / np.maximum(root_p + root_q, TINY)) ** 2).sum(axis, keepdims=True) / 2

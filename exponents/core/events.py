@@ -52,7 +52,8 @@ class Events(Batch):
         sizes = np.empty((len(cells), len(owners)))
         sequences = np.empty(sizes.shape, np.int64)
         for c, cell in enumerate(cells):
-            sizes[c], sequences[c] = cell.size, cell.sequence
+            sizes[c] = cell.size
+            sequences[c] = cell.sequence
         sources = np.array([cell.source for cell in cells])
         return cls(rule, tuple(cell.role for cell in cells), sizes, sources, sequences, owners)
 

@@ -31,10 +31,8 @@ def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
     seen = np.array([[n]])
     for _ in support[1:]:  # split the last count in every way
         ways = seen[:, -1] + 1
-        seen, taken = (
-            seen.repeat(ways, 0),
-            np.arange(ways.sum()) - (ways.cumsum() - ways).repeat(ways),
-        )
+        seen = seen.repeat(ways, 0)
+        taken = np.arange(ways.sum()) - (ways.cumsum() - ways).repeat(ways)
         seen = np.column_stack([seen[:, :-1], taken, seen[:, -1] - taken])
     log_factorial = np.array([lgamma(k + 1) for k in range(n + 1)])
     logs = log_factorial[n] - log_factorial[seen].sum(1) + seen @ np.log(law[support])

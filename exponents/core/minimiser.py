@@ -92,10 +92,12 @@ class Minimiser:
         K, P = pi.shape
         sizes = np.zeros((P, len(labels)), np.int64)
         types = pi.T[:, None].repeat(len(labels), axis=1)
-        sources, sequences = types.copy(), sizes - 1
+        sources = types.copy()
+        sequences = sizes - 1
         for part, rows in zip(parts, places, strict=True):
             place = part.points[:, None], rows
-            sizes[place], sequences[place] = part.sizes.T, part.sequences.T
+            sizes[place] = part.sizes.T
+            sequences[place] = part.sequences.T
             types[place] = part.types.transpose(2, 0, 1)
             sources[place] = part.sources.transpose(2, 0, 1)
         shape = (*shape, len(labels))
@@ -123,7 +125,9 @@ class Minimiser:
         return Minimiser(labels, sizes[..., rows], types, sources, self.sequences[index][..., rows])
 
     def _sentence(self, row: int) -> str:
-        label, size, sequence = self.labels[row], int(self.sizes[row]), int(self.sequences[row])
+        label = self.labels[row]
+        size = int(self.sizes[row])
+        sequence = int(self.sequences[row])
         if label in _SINGLE:
             return f"{_SINGLE[label]} is"
         noun = "outlier" if label in ("kept", "missed", "outlying") else "typical sequence"

@@ -17,11 +17,11 @@ FalseAlarm = float | Literal["vanishing"] | None
 MOST_SEQUENCES = 10**12
 MOST_CELLS = 2 * 10**8
 
-ENDLESS = 10**15
+INFINITE_M = 10**15
 """What stands for an infinite M among whole numbers."""
 
 
-def whole_numbers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
+def as_integers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
     """A read-only integer copy of `value`. A float such as 1e6 counts as whole."""
     array = np.asarray(value)
     if array.dtype.kind in "iuf":
@@ -39,14 +39,14 @@ def _sequence_counts(M: ArrayLike) -> Shaped:
     """Whole numbers; or floats, if any is infinite."""
     array = np.asarray(M)
     if array.dtype.kind != "f" or not (endless := array == np.inf).any():
-        return whole_numbers("M", M, 3, MOST_SEQUENCES)
-    whole_numbers("M", array[~endless], 3, MOST_SEQUENCES)
+        return as_integers("M", M, 3, MOST_SEQUENCES)
+    as_integers("M", array[~endless], 3, MOST_SEQUENCES)
     return array.astype(np.float64)
 
 
 def outlier_count(T: ArrayLike, M: int) -> int:
     """T, checked against the least number of sequences."""
-    count = whole_numbers("T", T, 1, MOST_SEQUENCES)
+    count = as_integers("T", T, 1, MOST_SEQUENCES)
     if count.ndim:
         raise ValueError(f"T is {T!r:.80}; give one whole number, and make a call for each T")
     if 2 * count >= M:
@@ -158,9 +158,10 @@ def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats,
     It is first broadcast to `shape`, if that is given.
     """
     shape = model.shape if shape is None else shape
-    pi, M = columns(model.pi, shape), np.full(shape, model.M).ravel()
+    pi = columns(model.pi, shape)
+    M = np.full(shape, model.M).ravel()
     if M.dtype.kind == "f":
-        M = np.minimum(M, ENDLESS).astype(np.int64)
+        M = np.minimum(M, INFINITE_M).astype(np.int64)
     if not model.distinct:
         return columns(model.mu, shape)[None], pi, M
     laws = model.mu.shape[-2]

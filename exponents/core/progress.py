@@ -39,7 +39,8 @@ class _Clock:
     """The time that the outermost job has taken. One thread shows it, and ends when jobs do."""
 
     def __init__(self) -> None:
-        self.lock, self.watched = Lock(), False
+        self.lock = Lock()
+        self.watched = False
         self.job: tuple[str, float] | None = None
         self.line: Any = None
 

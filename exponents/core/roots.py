@@ -30,14 +30,16 @@ def unit_root(
     `function` returns its values, its slopes and its working, and the last working is returned.
     A point stops moving once its value is within `tolerance` of 0, whatever the others do.
     """
-    low, high = np.zeros(s.shape), np.ones(s.shape)
+    low = np.zeros(s.shape)
+    high = np.ones(s.shape)
     for _ in range(100):
         value, slope, state = function(s)
         going = (np.abs(value) > tolerance) & (high - low > 4e-16 * high)
         if not some(going):
             break
         below = value < 0
-        low, high = np.where(below, s, low), np.where(below, high, s)
+        low = np.where(below, s, low)
+        high = np.where(below, high, s)
         step = s - value / slope
         s = np.where(going, np.where((low < step) & (step < high), step, (low + high) / 2), s)
     return state

@@ -14,7 +14,8 @@ def take_from(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
     left = total(urns)
     if left.max(initial=0) >= _MOST_BALLS:
         return _take_from_vast(urns, wanted, rng)
-    taken, due = np.empty_like(urns), wanted + 0 * left
+    taken = np.empty_like(urns)
+    due = wanted + 0 * left
     for y in range(urns.shape[-1]):
         left -= urns[..., y]
         taken[..., y] = rng.hypergeometric(urns[..., y], left, due) if left.any() else due
@@ -27,7 +28,9 @@ def _take_from_vast(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
     or the few missing are taken, in the same way."""
     pools = urns.reshape(-1, urns.shape[-1])
     due = np.broadcast_to(wanted, urns.shape[:-1]).ravel()
-    taken, live, sign = np.zeros_like(pools), np.arange(len(due)), np.ones((len(due), 1), np.int64)
+    taken = np.zeros_like(pools)
+    live = np.arange(len(due))
+    sign = np.ones((len(due), 1), np.int64)
     while len(live):
         moved = rng.binomial(pools, (due / total(pools))[:, None])
         taken[live] += sign * moved
@@ -35,19 +38,23 @@ def _take_from_vast(urns: Ints, wanted: Ints, rng: np.random.Generator) -> Ints:
         keep = short.nonzero()[0]
         over = short[keep, None] < 0
         pools = np.where(over, moved[keep], pools[keep] - moved[keep])
-        live, due, sign = live[keep], np.abs(short[keep]), np.where(over, -1, 1) * sign[keep]
+        live = live[keep]
+        due = np.abs(short[keep])
+        sign = np.where(over, -1, 1) * sign[keep]
     return taken.reshape(urns.shape)
 
 
 def deal(totals: Ints, rows: int, n: int, rng: np.random.Generator) -> Ints:
     """Deal the samples of each of `totals` into so many rows of n, by halving the piles."""
-    piles, sizes = totals[:, None].copy(), np.array([rows])
+    piles = totals[:, None].copy()
+    sizes = np.array([rows])
     while len(big := np.flatnonzero(sizes > 1)):
         halves = sizes[big] // 2
         taken = take_from(piles[:, big], n * halves, rng)
         piles[:, big] -= taken
         sizes[big] -= halves
-        piles, sizes = np.concatenate([piles, taken], 1), np.append(sizes, halves)
+        piles = np.concatenate([piles, taken], 1)
+        sizes = np.append(sizes, halves)
     return piles
 
 
@@ -59,7 +66,8 @@ def urn_size(draws: Floats | int, widths: Floats) -> Floats:
 @np.errstate(divide="ignore")
 def polya(urns: Floats, steps: Floats, draws: Ints, rng: np.random.Generator) -> Ints:
     """The colours of so many draws, each of which adds `steps`, 1 or −1, to its colour's count."""
-    counts, draws = np.empty(urns.shape, np.int64), np.broadcast_to(draws, steps.shape)
+    counts = np.empty(urns.shape, np.int64)
+    draws = np.broadcast_to(draws, steps.shape)
     alphas = urns[wide := steps > 0]
     # In logs, a gamma variate of small shape cannot underflow.
     logs = np.log(rng.standard_gamma(alphas + 1)) - rng.standard_exponential(alphas.shape) / alphas

@@ -12,7 +12,7 @@ from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.laws import as_law, in_order, is_distribution
-from ..core.model import FalseAlarm, check_false_alarm, outlier_count, whole_numbers
+from ..core.model import FalseAlarm, as_integers, check_false_alarm, outlier_count
 from ..core.progress import ticking
 from ..procedures import Given, Test
 from ..procedures.gl import GL
@@ -67,7 +67,8 @@ class Detection:
         )
 
     def _repr_html_(self) -> str:
-        (title, _, note), top = repr(self).partition("\n"), np.argsort(-self.scores)[:5].tolist()
+        title, _, note = repr(self).partition("\n")
+        top = np.argsort(-self.scores)[:5].tolist()
         names = [self._names([row]) for row in top]
         return html_table(title, {"sequence": names, "score": self.scores[top]}, note)
 
@@ -96,7 +97,7 @@ class Detection:
 def cells_for(K: int | None, mu: Any, pi: Any) -> tuple[Cells, Any, Any]:
     """How to cut real-valued samples, and the known laws of the symbols that result."""
     if not (is_distribution(mu) or is_distribution(pi)):
-        return K if K is None else int(whole_numbers("K", K, 2, 10**6)), mu, pi
+        return K if K is None else int(as_integers("K", K, 2, 10**6)), mu, pi
     if K is None:
         raise ValueError("a law on the real line needs K, the number of symbols to put it on")
     pair = quantise(mu, pi, K, "quantiles" if mu is None else "optimal")
@@ -209,7 +210,8 @@ def detect(
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
-    mu, pi = _known_law("mu", mu, counts, symbols), _known_law("pi", pi, counts, symbols)
+    mu = _known_law("mu", mu, counts, symbols)
+    pi = _known_law("pi", pi, counts, symbols)
     _refuse_impossible_rows(counts, mu, pi, T)
     given = Given(T, at_most, mu, pi)
     procedure = procedure_for(test, given, false_alarm, dispersion)
@@ -218,7 +220,8 @@ def detect(
     outliers = [] if verdicts.silent[0] else sorted(rows.tolist())
 
     # Whichever test names the rows, the evidence of an outlier is the likelihood ratio.
-    judge, best = GL().told(given).against_no_outlier, verdicts.likeliest
+    judge = GL().told(given).against_no_outlier
+    best = verdicts.likeliest
     if best is None or (judge.given.mu is None) != (mu is None):
         best = judge.rank(counts[None]).named
     level = false_alarm if isinstance(false_alarm, Real) else 1.0

@@ -83,9 +83,11 @@ class Null:
         The draws stop early for a p-value that is plainly above `level`.
         """
         bound = tail_bound(best, self.judge, self.lengths, int(np.count_nonzero(self.totals)))
-        p, matches = bound.copy(), np.zeros(len(best))
+        p = bound.copy()
+        matches = np.zeros(len(best))
         live = np.flatnonzero((bound > min(_CLEAR, level)) & (np.count_nonzero(self.totals) > 1))
-        done, most = 0, self.draws_for(level)
+        done = 0
+        most = self.draws_for(level)
         while len(live) and done < most:
             drawn = _draw(self, done, min(max(done, _FIRST), most - done))
             done += len(drawn)
@@ -100,7 +102,9 @@ class Null:
 @lru_cache(maxsize=4096)
 def _draw(null: Null, done: int, size: int) -> Floats:
     """The evidence of the next so many tables, sorted."""
-    rng, lengths, totals = np.random.default_rng([null.seed, done]), null.lengths, null.totals
+    rng = np.random.default_rng([null.seed, done])
+    lengths = null.lengths
+    totals = null.totals
     pi = null.judge.given.pi
     if pi is None and totals.sum() > _MOST_DEALT:
         pi = totals / totals.sum()

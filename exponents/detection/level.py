@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, whole_counts
+from ..core.arrays import Floats, Ints, rounded_counts
 from ..core.hypothesis import Hypothesis, Way
 from ..core.roots import bisect
 from ..procedures.gl import GL
@@ -27,7 +27,8 @@ def significance(
     judge: GL, counts: Ints, best: Ints, dispersion: float | None, level: float
 ) -> Significance:
     """A table's p-values. `best` is the judge's best set, perhaps padded with −1."""
-    best, null = best[best >= 0], Null.of(judge, counts.sum(1), counts.sum(0))
+    best = best[best >= 0]
+    null = Null.of(judge, counts.sum(1), counts.sum(0))
     score = judge.score(counts[None], best)
     evidence = comparable(judge, counts[None], score)
     iid = null.p_values(score, evidence, level).item()
@@ -45,7 +46,8 @@ def _mean_score(totals: Ints, M: int) -> Floats:
     from scipy.special import gammaln, xlogy
 
     values, places = np.unique(totals, return_inverse=True)
-    t, k = values[:, None], np.arange(120)
+    t = values[:, None]
+    k = np.arange(120)
     left = np.maximum(t - k, 0)
     logs = (
         gammaln(t + 1) - gammaln(k + 1) - gammaln(left + 1) + left * np.log(M - 1) - t * np.log(M)
@@ -71,37 +73,45 @@ class AtLevel(Guarded):
     def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:
         ranking = self.judge.rank(tables, target, coin)
         if self.dispersion is None:
-            silent, named = np.empty(len(tables), bool), np.full_like(ranking.named, -1)
+            silent = np.empty(len(tables), bool)
+            named = np.full_like(ranking.named, -1)
             for b, best in enumerate(ranking.named):
                 p, _, suspects = significance(self.judge, tables[b], best, None, self.level)
-                silent[b], named[b, : len(suspects)] = p > self.level, suspects
+                silent[b] = p > self.level
+                named[b, : len(suspects)] = suspects
             return ranking.verdicts()._replace(named=named, silent=silent)
         scores = np.array([ranking.best, comparable(self.judge, tables, ranking.best)])
         silent = self._p_values(tables, scores / self.dispersion) > self.level
         return ranking.verdicts()._replace(silent=silent)
 
     def _p_values(self, tables: Ints, scores: Floats) -> Floats:
-        lengths, totals = tables[0].sum(1), np.einsum("bjy->by", tables)
+        lengths = tables[0].sum(1)
+        totals = np.einsum("bjy->by", tables)
         keys = totals @ np.random.default_rng(0).integers(2**62, size=totals.shape[1])
         keys *= self.judge.given.pi is None
         if self.stand_ins is not None:
-            keys, M = (keys >> 20) % len(self.stand_ins), len(lengths)
+            keys = (keys >> 20) % len(self.stand_ins)
+            M = len(lengths)
             shifts = np.sqrt(_mean_score(self.stand_ins, M))[keys] - np.sqrt(_mean_score(totals, M))
             scores = np.maximum(np.sqrt(np.maximum(scores, 0)) + shifts, 0) ** 2
             totals = self.stand_ins[keys]
-        order, p = np.argsort(keys), np.empty(len(keys))
+        order = np.argsort(keys)
+        p = np.empty(len(keys))
         for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
             null = Null.of(self.judge, lengths, totals[alike[0]])
             p[alike] = null.p_values(scores[0, alike], scores[1, alike], self.level)
         return p
 
     def _usual_null(self, hypothesis: Hypothesis) -> Null:
-        n, M = hypothesis.n, hypothesis.model.M
-        return Null.of(self.judge, np.full(M, n), whole_counts(hypothesis.pooled_law, n * M))
+        n = hypothesis.n
+        M = hypothesis.model.M
+        return Null.of(self.judge, np.full(M, n), rounded_counts(hypothesis.pooled_law, n * M))
 
     def under(self, hypothesis: Hypothesis) -> Self:
-        ready, null = super().under(hypothesis), self._usual_null(hypothesis)
-        N, law = hypothesis.n * hypothesis.model.M, np.sort(hypothesis.pooled_law)
+        ready = super().under(hypothesis)
+        null = self._usual_null(hypothesis)
+        N = hypothesis.n * hypothesis.model.M
+        law = np.sort(hypothesis.pooled_law)
         log_margins = np.log1p(7 * np.sqrt(N * law * (1 - law)))[:-1].sum()
         affordable = _CALIBRATION / (hypothesis.cells * max(null.draws_for(self.level), 1))
         if self.judge.given.pi is not None or log_margins < np.log(min(affordable, 1000)):

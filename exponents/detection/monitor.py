@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Ints
-from ..core.model import error_level, whole_numbers
+from ..core.model import as_integers, error_level
 from ..reading.counts import MOST_SAMPLES
 
 
@@ -49,8 +49,10 @@ class Monitor:
     def __init__(self, M: int, K: int, error: float) -> None:
         from ..procedures.gl.sequential import State  # Numba loads on first use
 
-        M, K = int(whole_numbers("M", M, 3, 10**8)), int(whole_numbers("K", K, 2, 10**8))
-        self.error, self._state = error_level(error), State.start(M, K)
+        M = int(as_integers("M", M, 3, 10**8))
+        K = int(as_integers("K", K, 2, 10**8))
+        self.error = error_level(error)
+        self._state = State.start(M, K)
 
     @property
     def counts(self) -> Ints:
@@ -68,7 +70,8 @@ class Monitor:
         """Take new counts, M × K, in any amounts. Return the outlier's row, or None to go on."""
         from ..procedures.gl.sequential import decide
 
-        new, so_far = whole_numbers("a count", counts, 0, MOST_SAMPLES), self._state.counts
+        new = as_integers("a count", counts, 0, MOST_SAMPLES)
+        so_far = self._state.counts
         if new.shape != so_far.shape:
             raise ValueError(f"counts has shape {new.shape}; give the new ones, {so_far.shape}")
         so_far += new
@@ -76,7 +79,8 @@ class Monitor:
         return None if row < 0 else row
 
     def __repr__(self) -> str:
-        suspects, (M, _) = self.suspects, self._state.counts.shape
+        suspects = self.suspects
+        M, _ = self._state.counts.shape
         shown = ", ".join(map(str, suspects[:10])) + ", …" * (len(suspects) > 10)
         verdict = "the outlier is row" if len(suspects) == 1 else "still suspect:"
         return f"After {self._state.counts.sum():,} samples of {M:,} sequences, {verdict} {shown}"

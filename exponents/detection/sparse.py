@@ -26,7 +26,9 @@ def _beside_the_rest(table: Any, rows: Ints, totals: Ints, N: int) -> Ints:
 
 def best_rows(test: GL, table: Any) -> tuple[Floats, Ints]:
     """Each row's exact score, and the best of the sets that the highest scores make."""
-    totals, M, alone = table.sum(0), table.shape[0], GL()
+    totals = table.sum(0)
+    M = table.shape[0]
+    alone = GL()
     N = totals.sum()
     parts = np.array_split(np.arange(M), M // _BLOCK + 1)
     verdicts = (alone.decide(_beside_the_rest(table, rows, totals, N)) for rows in parts)
@@ -44,7 +46,8 @@ def folded(table: Any) -> Ints:
     """
     from scipy.sparse import csr_array
 
-    totals, width = table.sum(0), max(_FOLDED // table.shape[0], 8)
+    totals = table.sum(0)
+    width = max(_FOLDED // table.shape[0], 8)
     order = np.argsort(totals, kind="stable")
     shares = np.cumsum(np.sqrt(totals[order]))
     cells = np.minimum(width * shares / shares[-1], width - 1).astype(np.int64)

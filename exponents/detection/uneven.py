@@ -36,8 +36,11 @@ class _Rows:
     """The rows' types, less their mean or π, in units in which Σ is a projection."""
 
     def __init__(self, judge: GL, counts: Ints, suspects: Ints) -> None:
-        pi, self.suspects = judge.given.pi, suspects
-        self.judge, self.pooled, self.lengths = judge, pi is None, counts.sum(1).astype(float)
+        pi = judge.given.pi
+        self.suspects = suspects
+        self.judge = judge
+        self.pooled = pi is None
+        self.lengths = counts.sum(1).astype(float)
         self.others = np.delete(np.arange(len(counts)), suspects)
         law = counts.sum(0) / self.lengths.sum() if pi is None else pi
         self.scale = np.where(law > 0, 1 / np.sqrt(np.maximum(law, TINY)), 0)
@@ -72,16 +75,21 @@ class _Rows:
 
     def X(self, c: Floats) -> tuple[Floats, int]:
         """With its degrees of freedom."""
-        (inside, outside), r, given = self.weights(c), self.r[self.suspects], self.judge.given
+        inside, outside = self.weights(c)
+        r = self.r[self.suspects]
+        given = self.judge.given
         if given.mu is not None and given.pi is not None:  # only the way towards μ counts
             aims = np.broadcast_to((given.mu - given.pi) * self.scale, self.r.shape)[self.suspects]
             along = np.maximum(inside @ (aims * r).sum(1), 0)
             return along**2 / np.maximum(inside @ (aims**2).sum(1), TINY), 1
-        X, parts = inside @ self.squares[self.suspects], len(r)
+        X = inside @ self.squares[self.suspects]
+        parts = len(r)
         if self.judge.rule.outliers is Fit.POOLED:
-            X, parts = self._of_the_mean(inside @ r, inside.sum(1)), 1
+            X = self._of_the_mean(inside @ r, inside.sum(1))
+            parts = 1
         if self.pooled:
-            rest, weight = outside @ self.sums, outside @ self.copies
+            rest = outside @ self.sums
+            weight = outside @ self.copies
             X += self._of_the_mean(rest, weight)
             X -= self._of_the_mean(rest + inside @ r, weight + inside.sum(1))
         return np.maximum(X, 0), parts * self.dimension
@@ -94,16 +102,15 @@ class _Rows:
         terms = (weights * (self.squares - 2 * self.r @ mean + mean @ mean))[self.others]
         # The variance that unequal c add to the log of a row's χ², and that which it has anyway.
         added = (_SPREADS * c * weights[self.others].mean()) ** 2
-        variances, spread = (
-            added + zeta(2, self.dimension / 2),
-            np.log(np.maximum(terms, 1e-9)).var(),
-        )
+        variances = added + zeta(2, self.dimension / 2)
+        spread = np.log(np.maximum(terms, 1e-9)).var()
         logs = -((len(terms) - 1) * np.log(variances) + len(terms) * spread / variances) / 2
         return 1 / (1 / self.freedom + added / (2 * len(self.suspects))), softmax(logs)
 
     def p_value(self) -> tuple[float, float]:
         """The suspects' p-value; and the evident c, two standard errors below its estimate."""
-        c, n = np.geomspace(30, 1e-3 / self.lengths.max(), 32), self.lengths.mean()
+        c = np.geomspace(30, 1e-3 / self.lengths.max(), 32)
+        n = self.lengths.mean()
         # Rows can agree more closely than whole counts can show: rounding has a variance of 1/12.
         rounding = min(self.dimension / (3 * n), 0.25)
         Q = np.maximum(self.Q(c) / self.freedom, rounding / (1 + c * n))
@@ -125,7 +132,8 @@ def uneven_p_value(judge: GL, counts: Ints, best: Ints) -> tuple[float, Ints]:
     That is the judge's `best` set, unless the weights differ greatly and another set stands out: a
     long row that is a little off outscores a short one that is far off.
     """
-    rows, pi = _Rows(judge, counts, best), judge.given.pi
+    rows = _Rows(judge, counts, best)
+    pi = judge.given.pi
     if not rows.freedom or (pi is not None and counts[:, pi == 0].any()):
         return 0.0, best
     p, c = rows.p_value()

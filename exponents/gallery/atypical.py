@@ -63,7 +63,9 @@ def sample_probability() -> Columns:
 
 
 def draw_sample_probability(table: Columns, figure: Figure) -> None:
-    ax, tau, p = axes(figure.subplots()), table["tau"], np.exp(table["log_probability"])
+    ax = axes(figure.subplots())
+    tau = table["tau"]
+    p = np.exp(table["log_probability"])
     bars = 2 * table["relative_error"] * p
     ax.errorbar(
         tau, p, bars, fmt="o", color=COLOURS[0], capsize=3, label="simulated, ± 2 standard errors"
@@ -80,7 +82,8 @@ def price_scan() -> Columns:
     """Google's daily closing prices, from the sample data that come with Matplotlib."""
     prices = np.asarray(cbook.get_sample_data("goog.npz")["price_data"])  # type: ignore[index]
     returns = np.diff(np.log(prices["adj_close"]))
-    law, bits = at.Gaussian(0, np.median(returns**2) / 0.455, "covariance"), np.zeros(len(returns))
+    law = at.Gaussian(0, np.median(returns**2) / 0.455, "covariance")
+    bits = np.zeros(len(returns))
     for segment in at.scan(returns, law, tau=15):
         bits[segment.start : segment.stop] = segment.bits
     return {"date": prices["date"][1:].astype(str), "log_return": returns, "bits": bits}

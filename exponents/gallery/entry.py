@@ -18,7 +18,8 @@ class Entry(NamedTuple):
     draw_in_bits: Callable[[Columns, Figure], object] | None = None  # if it does not use those
 
     def make(self, bits: bool) -> tuple[Columns, Figure]:
-        table, figure = self.table(), new_figure()
+        table = self.table()
+        figure = new_figure()
         table |= {name: table[name] / np.log(2) for name in self.in_nats.split() if bits}
         (self.draw_in_bits if bits and self.draw_in_bits else self.draw)(table, figure)
         for text in figure.findobj(Text) if bits else ():

@@ -13,7 +13,8 @@ from ..tables.comparison import compare
 from ..theorems import gl_exponent
 from .entry import Entry
 
-MU, PI = (0.3, 0.7), (0.7, 0.3)
+MU = (0.3, 0.7)
+PI = (0.7, 0.3)
 _PAIR = "μ = (0.3, 0.7), π = (0.7, 0.3)"
 
 

@@ -22,7 +22,8 @@ _RATE = "$-\\frac{1}{n}$ log of the probability (nats)"
 
 
 def sanov_limit() -> Columns:
-    event, n = (PI, (0, 1), 0.5), np.unique(np.rint(np.geomspace(4, 10_000, 70))).astype(np.int64)
+    event = (PI, (0, 1), 0.5)
+    n = np.unique(np.rint(np.geomspace(4, 10_000, 70))).astype(np.int64)
     exact = -sanov_log_probability(*event, n=n) / n
     return {"n": n, "exact": exact, "exponent": np.full(len(n), sanov(*event).value)}
 
@@ -55,7 +56,8 @@ def draw_die_tail(table: Columns, figure: Figure) -> None:
     draw_tail(figure.subplots(), table).set_title("A fair die averages at least 5")
 
 
-_P, _Q = (0.9, 0.1), (0.5, 0.5)
+_P = (0.9, 0.1)
+_Q = (0.5, 0.5)
 
 
 def trade_off() -> Columns:
@@ -78,7 +80,8 @@ def trade_off() -> Columns:
 
 
 def draw_trade_off(table: Columns, figure: Figure) -> None:
-    ax, (limit, marks, *finite) = axes(figure.subplots()), rows_where(table, "kind")
+    ax = axes(figure.subplots())
+    limit, marks, *finite = rows_where(table, "kind")
     ax.plot(limit["under_p"], limit["under_q"], color="black", label=limit["kind"][0])
     for rows, style in zip(finite, series_styles(2), strict=True):
         ax.plot(rows["under_p"], rows["under_q"], ls="", mfc="none", label=rows["kind"][0], **style)
@@ -139,7 +142,8 @@ def proposition4() -> Columns:
 def draw_proposition4(table: Columns, figure: Figure, unit: float = 1) -> None:
     figure.set_size_inches(8, 3.6)
     left, right = map(axes, figure.subplots(1, 2))
-    n, log_p = table["n"], table["log_error"]
+    n = table["n"]
+    log_p = table["log_error"]
     bars: dict[str, Any] = {"fmt": "o-", "color": COLOURS[0], "mfc": "white", "capsize": 5}
     left.errorbar(n, log_p / np.log(10), 2 * table["relative_error"] / np.log(10), **bars)
     left.set(
@@ -154,7 +158,8 @@ def draw_proposition4(table: Columns, figure: Figure, unit: float = 1) -> None:
 
 
 def theorem12() -> Columns:
-    rates, tables = np.array([0.002, 0.02, 0.08]), []
+    rates = np.array([0.002, 0.02, 0.08])
+    tables = []
     for first in np.linspace(0.35, 0.98, 64):
         most = impossibility.theorem_12((first, 1 - first), PI, rates).value
         tables.append({"rate": rates, "mu": np.full(3, first), "at_most": most})

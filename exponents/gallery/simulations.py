@@ -61,7 +61,8 @@ def draw_cross_checks(table: Columns, figure: Figure) -> None:
         style |= {"linestyle": "", "mfc": "none", "markersize": 7}
         x = rows["predicted"]
         top.plot(x, rows["fitted"], **style)
-        gap, bars = 100 * (rows["fitted"] / x - 1), 200 * rows["standard_error"] / x
+        gap = 100 * (rows["fitted"] / x - 1)
+        bars = 200 * rows["standard_error"] / x
         bottom.errorbar(x, gap, bars, label=f"Theorem {rows['theorem'][0]}", **style)
     top.set(ylabel="Fitted exponent (nats per sample)")
     bottom.set(

@@ -15,7 +15,8 @@ from ..theorems import gl_exponent, reject_exponent, reject_second_order, sequen
 from .entry import Entry
 from .exponent_curves import MU, PI
 
-_PAIR, _FIVE = f"μ = {MU}, π = {PI}", Model(MU, PI, 5)
+_PAIR = f"μ = {MU}, π = {PI}"
+_FIVE = Model(MU, PI, 5)
 
 
 def reject_curves() -> Columns:
@@ -48,7 +49,8 @@ def draw_reject_curves(table: Columns, figure: Figure) -> None:
 
 
 def second_order() -> Columns:
-    tables, G = [], sequential_exponent(_FIVE).value
+    tables = []
+    G = sequential_exponent(_FIVE).value
     for n in 100, 1000:
         rate = G + np.linspace(-1.8, 1.2, 25) / np.sqrt(n)
         tests = (Reject(level) for level in rate)
@@ -67,14 +69,16 @@ def second_order() -> Columns:
 def draw_second_order(table: Columns, figure: Figure) -> None:
     ax = axes(figure.subplots())
     for rows, style in zip(rows_where(table, "n"), series_styles(2), strict=True):
-        n, p = rows["n"][0], np.exp(rows["log_error"])
+        n = rows["n"][0]
+        p = np.exp(rows["log_error"])
         ax.plot(
             rows["rate"],
             rows["second_order"],
             color=style["color"],
             label=f"second order, $n$ = {n:,}",
         )
-        label, bars = f"simulated ± 2 standard errors, $n$ = {n:,}", 2 * p * rows["relative_error"]
+        label = f"simulated ± 2 standard errors, $n$ = {n:,}"
+        bars = 2 * p * rows["relative_error"]
         ax.errorbar(rows["rate"], p, bars, linestyle="", mfc="white", label=label, **style)
     ax.axvline(table["G"][0], color="0.5", linewidth=0.8)
     ax.annotate("$G$", (table["G"][0], 0.02), (4, 0), textcoords="offset points")
@@ -89,7 +93,8 @@ def _length(model: Model, log_error: np.ndarray) -> np.ndarray:
 
 
 def sequential() -> Columns:
-    digits, tables = np.arange(2, 13), []
+    digits = np.arange(2, 13)
+    tables = []
     for rule in "usual", "mixture":
         found = [stopping_time(_FIVE, 10.0**-k, rule=rule, trials=400, rng=0) for k in digits]
         means, errors = np.array([(f.mean, f.standard_error) for f in found]).T
@@ -101,10 +106,8 @@ def sequential() -> Columns:
 
 
 def draw_sequential(table: Columns, figure: Figure) -> None:
-    ax, names = (
-        axes(figure.subplots()),
-        ("the usual sequential rule", "the mixture rule of Monitor"),
-    )
+    ax = axes(figure.subplots())
+    names = ("the usual sequential rule", "the mixture rule of Monitor")
     for rows, name, style in zip(rows_where(table, "rule"), names, series_styles(2), strict=True):
         ax.errorbar(rows["digits"], rows["mean"], 2 * rows["standard_error"], label=name, **style)
     ax.plot(

@@ -29,10 +29,13 @@ def draw_curves(
 ) -> Axes:
     """Dashes tell the `kinds` of exponent apart. Colours and markers tell the named series
     apart or, if there is only one, the kinds again. `dots` leaves the values of M unjoined."""
-    ax, alone, spare = axes(ax), len(series) == 1, cycle(_MORE_DASHES)
+    ax = axes(ax)
+    alone = len(series) == 1
+    spare = cycle(_MORE_DASHES)
     dashes: dict[str, Any] = {kind: _DASHES.get(kind) or next(spare) for kind in kinds}
     styles = series_styles(len(kinds) if alone else len(series), ax)
-    handles, lines = [], []
+    handles = []
+    lines = []
     for s, (name, table) in enumerate(series):
         order = np.argsort(table["M"].astype(float))
         for k, (kind, label) in enumerate(kinds.items()):
@@ -55,7 +58,8 @@ def draw_curves(
         handles.append(Line2D([], [], linestyle="", label=name, **styles[s]))
     if alone:
         ax.set_title(series[0][0], fontsize="medium", wrap=True)
-        handles, lines = lines[: -(-len(lines) // 2)], lines[-(-len(lines) // 2) :]
+        handles = lines[: -(-len(lines) // 2)]
+        lines = lines[-(-len(lines) // 2) :]
     gaps = [Line2D([], [], linestyle="", label=" ")] * abs(len(handles) - len(lines))
     entries = handles + gaps + lines if len(handles) < len(lines) else handles + lines + gaps
     legend_below(ax, handles=entries, labels=[str(e.get_label()) for e in entries], ncols=2)

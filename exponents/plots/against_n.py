@@ -23,11 +23,16 @@ from .style import axes, legend_below, series_styles
 def draw_errors(ax: Axes | None, series: Sequence[tuple[str, Columns]]) -> Axes:
     """Exact points are filled and sampled ones open. An `exponent` column adds its slope, and a
     `saddlepoint` column a line."""
-    ax, handles, lines = axes(ax), [], {}
+    ax = axes(ax)
+    handles = []
+    lines = {}
     keys = {"exact": ("black", "exact"), "sampled": ("white", "sampled, ± 2 standard errors")}
     for (name, table), style in zip(series, series_styles(len(series), ax), strict=True):
-        n, y, error = table["n"], table["log_error"] / np.log(10), table["relative_error"]
-        limits, exact = error == np.inf, error == 0
+        n = table["n"]
+        y = table["log_error"] / np.log(10)
+        error = table["relative_error"]
+        limits = error == np.inf
+        exact = error == 0
         sampled = ~limits & ~exact
         ax.plot(n[exact], y[exact], linestyle="", label=f"{name}, exact", **style)
         bars = 2 * error[sampled] / np.log(10)
@@ -42,7 +47,8 @@ def draw_errors(ax: Axes | None, series: Sequence[tuple[str, Columns]]) -> Axes:
             **style,
         )
         ax.plot(n[limits], y[limits], linestyle="", color=style["color"], marker=r"$\downarrow$")
-        order, line = n.argsort(), {"color": style["color"], "linewidth": 1, "zorder": 1}
+        order = n.argsort()
+        line = {"color": style["color"], "linewidth": 1, "zorder": 1}
         if "exponent" in table and np.isfinite(table["exponent"][0]):
             slope = y[order[-1]] + (n[order[-1]] - n) * table["exponent"] / np.log(10)
             ax.plot(n, slope, ":", label=f"{name}, slope", **line)

@@ -25,7 +25,8 @@ def exponents_of_every_pair(model: Model, tests: Tests, steps: int) -> Columns:
 
 def draw_best_test(ax: Axes, table: Columns, names: Sequence[str], M: int) -> list[Patch]:
     """Colour each pair by its winner, name the large regions, and return the legend's keys."""
-    side, values = round(len(table["mu"]) ** 0.5), np.array([table[name] for name in names])
+    side = round(len(table["mu"]) ** 0.5)
+    values = np.array([table[name] for name in names])
     level = (values >= values.max(0) * (1 - _DRAW)).sum(0) > 1
     winner = np.where(level, len(names), values.argmax(0)).reshape(side, side)
     # The first colour is the optimal exponent's, as in the curves against M.
@@ -89,7 +90,8 @@ def plot_best_test(
     >>> ax = plot_best_test(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3), ["gl", "mmd"], steps=10)
     """
     require_binary(model)
-    ax, table = axes(ax), exponents_of_every_pair(model, tests, steps)
+    ax = axes(ax)
+    table = exponents_of_every_pair(model, tests, steps)
     legend_below(ax, handles=draw_best_test(ax, table, list(by_name(tests)), model.M), ncols=3)
     ax.plot(model.pi[0], model.mu[0], "o", color="white", mec="black")
     return ax

@@ -53,7 +53,8 @@ def plot_scan(
     --------
     >>> ax = plot_scan([0.1, -0.3, 9.0, 8.5, 0.2], [Segment(2, 4, 100.0)])
     """
-    ax, values = axes(ax), np.asarray(list(x) if isinstance(x, str) else x)
+    ax = axes(ax)
+    values = np.asarray(list(x) if isinstance(x, str) else x)
     values = values.reshape(len(values), -1)[:, :_MOST_LANES]
     names = [plain_text(str(name)) for name in getattr(x, "columns", [])][:_MOST_LANES]
     ink, shade = (style["color"] for style in series_styles(2, ax))
@@ -70,7 +71,8 @@ def plot_scan(
         ax.set_ylabel(names[0] if names else "Value")
     else:
         for lane, y in enumerate(values.T):
-            low, high = np.nanmin(y), np.nanmax(y)
+            low = np.nanmin(y)
+            high = np.nanmax(y)
             ax.plot(*_thin((y - (high + low) / 2) / (high - low or 1) - lane), **line)
         ax.set_yticks(-np.arange(len(values.T)), names or list(map(str, range(len(values.T)))))
         ax.set_ylabel("Column, each on its own scale")

@@ -49,8 +49,11 @@ def plot_simplex(model: Model, *, bits: bool = False, ax: Axes | None = None) ->
     require_one_point(model, "this plot")
     if len(model.pi) != 3:
         raise ValueError(f"the simplex shows 3 symbols, and the model has {len(model.pi)}")
-    ax, result, grid = axes(ax), gl_exponent(model), _grid()
-    worst, colours = result.minimiser, [style["color"] for style in series_styles(4, ax)]
+    ax = axes(ax)
+    result = gl_exponent(model)
+    grid = _grid()
+    worst = result.minimiser
+    colours = [style["color"] for style in series_styles(4, ax)]
     ax.fill(*_CORNERS.T, facecolor="0.98", edgecolor="0.3", linewidth=1)
     for symbol, offset in enumerate([(0, -12), (0, -12), (0, 5)]):
         ax.annotate(

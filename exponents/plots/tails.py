@@ -24,7 +24,8 @@ def tail_table(p: ArrayLike, f: Floats, level: float, n: Ints) -> Columns:
 
 
 def draw_tail(ax: Axes | None, table: Columns) -> Axes:
-    ax, n = axes(ax), table["n"]
+    ax = axes(ax)
+    n = table["n"]
     ax.plot(n, table["exact"] / np.log(10), "o", color="black", markersize=3.5, label="exact")
     lines = {
         "chernoff": ("Chernoff's bound, exp(−nI)", "--"),

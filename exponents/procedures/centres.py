@@ -14,13 +14,15 @@ _MOST_MINIMA = 12  # each takes a share of the pilot runs, and a few hundred tri
 
 def _centre(hypothesis: Hypothesis, place: int, sizes: Floats, types: Floats) -> Floats:
     """The types of the outliers, the named row, each moved row, and last the rest."""
-    T, (rest, moved) = len(hypothesis.truth), sizes[[REST, MOVED]]
+    T = len(hypothesis.truth)
+    rest, moved = sizes[[REST, MOVED]]
     outliers = np.repeat(types, np.r_[1, 0, 0, 0, sizes[MOVED + 1 :]].astype(int), 0)
     mean = (rest * types[REST] + moved * types[MOVED]) / (rest + moved)
     cell = (
         MOVED if np.diff(divergence(types[[REST, MOVED]], hypothesis.model.pi, 1))[0] > 0 else REST
     )
-    further, nearer = types[cell], types[REST + MOVED - cell]
+    further = types[cell]
+    nearer = types[REST + MOVED - cell]
     # Rows that move by less than their own noise are as well drawn with the rest.
     apart = rest and moved and hypothesis.n * divergence(further, (further + nearer) / 2, 0) > 0.15
     others = [further] * int(sizes[cell]) + [nearer] if apart else [mean]
@@ -28,7 +30,8 @@ def _centre(hypothesis: Hypothesis, place: int, sizes: Floats, types: Floats) ->
 
 
 def _minimum(hypothesis: Hypothesis, centre: Floats, cost: float) -> Minimum:
-    n, T = hypothesis.n, len(hypothesis.truth)
+    n = hypothesis.n
+    T = len(hypothesis.truth)
     sources = np.vstack([hypothesis.outlier_laws, *[hypothesis.model.pi] * (len(centre) - T)])
     logs = np.log((n * centre + 0.01) / (n * sources + 0.01))  # finite on a face
     return Minimum(logs[: T + 1], logs[T + 1], len(centre) - T - 2, logs[-1], n * cost)
@@ -42,13 +45,15 @@ def overtakings(hypothesis: Hypothesis, place: int, search: Search) -> list[Way]
     sampling about the cheaper one already gives small weights.
     """
     model, n, truth, typical = hypothesis.model, hypothesis.n, hypothesis.truth, hypothesis.typical
-    T, laws = len(truth), np.roll(hypothesis.outlier_laws, -place, axis=0)
+    T = len(truth)
+    laws = np.roll(hypothesis.outlier_laws, -place, axis=0)
     outliers = laws[: T if model.distinct else 1, :, None]
     sizes, sources = cells(outliers, model.pi[:, None], np.array([model.M]), T)
     errors = local_minima(sizes, sources, search)
     errors = errors.take(np.flatnonzero(errors.cost <= errors.cost[:1] + SLACK / n))
 
-    centres, minima = list[Floats](), list[Minimum]()
+    centres = list[Floats]()
+    minima = list[Minimum]()
     while len(errors.cost) and len(minima) < _MOST_MINIMA:
         centre = _centre(hypothesis, place, errors.sizes[:, 0], errors.types[..., 0])
         table = n * centre[None, np.minimum(np.arange(model.M), len(centre) - 1)]
@@ -59,7 +64,8 @@ def overtakings(hypothesis: Hypothesis, place: int, search: Search) -> list[Way]
             minima.append(_minimum(hypothesis, centre, errors.cost[0]))
         errors = errors.take(1 + np.flatnonzero(~in_one_basin(errors, sources, search)[1:]))
 
-    pairs, lead = len(typical) * (1 if model.distinct else T), None if search.split else search.lead
+    pairs = len(typical) * (1 if model.distinct else T)
+    lead = None if search.split else search.lead
     return [
         OvertakingNear(
             np.append(truth, typical[: 1 + own.movers]),

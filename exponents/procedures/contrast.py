@@ -53,7 +53,8 @@ class Rows:
         """Each symbol's median share. They need not sum to 1."""
         types = self.types
         if self.copies is None:
-            ordered, M = _sorted(types), len(types)
+            ordered = _sorted(types)
+            M = len(types)
             return (ordered[None, (M - 1) // 2] + ordered[None, M // 2]) / 2
         below = np.einsum("cd...,d...->c...", types[:, None] > types, self.copies)
         M = self.copies.sum(0)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints, whole_counts
+from ..core.arrays import Bools, Floats, Ints, rounded_counts
 from ..core.hypothesis import NO_ROWS, Hypothesis, Way
 from ..core.method_of_types import log_choose, log_divergence_tail
 from ..core.roots import bisect
@@ -49,7 +49,7 @@ def silence(test: Procedure, hypothesis: Hypothesis) -> Way:
         return types
 
     def silent(s: float) -> bool:
-        return test.decide(whole_counts(drawn_in(s), hypothesis.n)[None, law_of], truth).silent[0]
+        return test.decide(rounded_counts(drawn_in(s), hypothesis.n)[None, law_of], truth).silent[0]
 
     s = bisect(silent, 0.0, 1.0, 16)
     return Silence(truth, 0.0, [drawn_in(s) if s else sources])
@@ -128,8 +128,10 @@ class Guarded(Procedure):
         return [silence(self, hypothesis)]
 
     def _false_alarm(self, hypothesis: Hypothesis, size: int) -> FalseAlarm:
-        model, evidence = hypothesis.model, (self.threshold(hypothesis), self.floor(hypothesis))
-        rows, centres = np.arange(size), [np.tile(model.pi, (size + 1, 1))]
+        model = hypothesis.model
+        evidence = (self.threshold(hypothesis), self.floor(hypothesis))
+        rows = np.arange(size)
+        centres = [np.tile(model.pi, (size + 1, 1))]
         lean = -size / (model.M - size) * (self.judge.rule.typical is Fit.POOLED)
         copies = log_choose(model.M, size)
         return FalseAlarm(rows, copies, centres, size, *evidence, straying=rows, lean=lean)

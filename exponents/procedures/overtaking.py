@@ -83,7 +83,8 @@ class OvertakingNear(Overtaking):
     def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
         chance = super().chance(test, hypothesis, tables)
         if len(self.minima) > 1 or self.own.movers:
-            erring, rows = chance.nonzero()[0], self.rows[: len(hypothesis.truth) + 1]
+            erring = chance.nonzero()[0]
+            rows = self.rows[: len(hypothesis.truth) + 1]
             parts = tables[erring][:, rows], np.delete(tables[erring], rows, 1)
             whole = np.logaddexp.reduce([m.log_ratio(*parts, anywhere=True) for m in self.minima])
             chance[erring] *= np.exp(self.own.log_ratio(*parts, anywhere=False) - whole)

@@ -47,15 +47,20 @@ class Scored(Procedure):
         """How to look for its errors among M sequences of length n."""
 
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
-        scores, T, B = self.scores(tables), self.given.T, len(tables)
+        scores = self.scores(tables)
+        T = self.given.T
+        B = len(tables)
         least = scores[target].min(0) if len(target) else np.partition(scores, -T, axis=0)[-T]
         slack = _TIE * np.abs(np.where(np.isinf(least), 0, least))
-        above, reached = scores > least + slack, scores >= least - slack
-        named, credit = np.empty((B, T), np.int64), np.zeros(B)
+        above = scores > least + slack
+        reached = scores >= least - slack
+        named = np.empty((B, T), np.int64)
+        credit = np.zeros(B)
         if len(target):
             # The target needs all of its tied rows to win their draw with the other tied rows.
             inside = T - above[target].sum(0)
-            outside, beaten = reached.sum(0) - T, above.sum(0) > T - inside
+            outside = reached.sum(0) - T
+            beaten = above.sum(0) > T - inside
             credit[~beaten] = 1
             b = np.flatnonzero(~beaten & (outside > 0))
             for k in range(1, T + 1):
@@ -67,5 +72,6 @@ class Scored(Procedure):
 
     def wrong_names(self, hypothesis: Hypothesis) -> list[Way]:
         model = hypothesis.model
-        search, places = self.search(model.M, hypothesis.n), range(model.T if model.distinct else 1)
+        search = self.search(model.M, hypothesis.n)
+        places = range(model.T if model.distinct else 1)
         return [way for place in places for way in overtakings(hypothesis, place, search)]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats, Ints, blocks, whole_counts
+from ..core.arrays import Floats, Ints, blocks, rounded_counts
 from ..core.hypothesis import Hypothesis
 from ..solvers.search import MISSED, NAMED, Search
 from .scored import Scored, difference
@@ -43,7 +43,9 @@ class UserTest(Scored):
         return False
 
     def _call(self, tables: NDArray[Any]) -> Floats:
-        f, (_, M, K), tables = self.function, tables.shape, tables.copy()
+        f = self.function
+        _, M, K = tables.shape
+        tables = tables.copy()
         scores = np.asarray(f(tables) if self.takes_batches else [f(t) for t in tables], float)
         if scores.shape != tables.shape[:2]:
             raise ValueError(
@@ -63,7 +65,9 @@ class UserTest(Scored):
     @np.errstate(all="ignore")
     def under(self, hypothesis: Hypothesis) -> Self:
         """Try the function on a few unlike tables, and use whatever changes none of its scores."""
-        rng, M, n = np.random.default_rng(0), hypothesis.model.M, min(hypothesis.n, _MOST_WHOLE)
+        rng = np.random.default_rng(0)
+        M = hypothesis.model.M
+        n = min(hypothesis.n, _MOST_WHOLE)
         count = 17 if hypothesis.cells < MOST_CELLS else 2
         pooled = hypothesis.pooled_law
         laws = (pooled + 0.1 * (pooled > 0) / len(pooled)) * rng.lognormal(
@@ -102,8 +106,9 @@ class UserTest(Scored):
                     "a subclass of exponents.Contrast serves for any M"
                 )
             shares = types.transpose(2, 3, 0, 1).reshape(-1, C, K)
-            counts = n * shares if self.takes_floats else whole_counts(shares, int(n))
-            copies, leads = np.tile(sizes.T.astype(np.int64), (E, 1)), np.full(E * B, np.nan)
+            counts = n * shares if self.takes_floats else rounded_counts(shares, int(n))
+            copies = np.tile(sizes.T.astype(np.int64), (E, 1))
+            leads = np.full(E * B, np.nan)
             for b in blocks(E * B, M * K // 8 + 1):
                 tables = counts[b].reshape(-1, K).repeat(copies[b].ravel(), 0)
                 scores = self._call(tables.reshape(-1, M, K))

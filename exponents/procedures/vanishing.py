@@ -48,11 +48,16 @@ class Vanishing(Guarded):
         test's worst scores about 0, and need not be singled out."""
         if not (duel := self.judge.duel(hypothesis, 1, 0)):
             return super().false_alarms(hypothesis)
-        model, goal, rows = hypothesis.model, self.threshold(hypothesis), np.arange(2)
-        M, K = model.M, np.count_nonzero(model.pi)
+        model = hypothesis.model
+        goal = self.threshold(hypothesis)
+        rows = np.arange(2)
+        M = model.M
+        K = np.count_nonzero(model.pi)
         log_worst = -(K - 1) / 2 * np.log(2) - goal / (2 * (M - 1) ** 2)  # log E exp(−a score)
         if self.judge.given.mu is None and np.log(M) + log_worst > 1.5:
             return self.lone_false_alarm(hypothesis, goal)
-        centres, duel = [np.tile(model.pi, (3, 1))], duel._replace(goal=goal)
-        copies, lean = np.log(M * (M - 1)), -1 / (M - 1) * (self.judge.given.pi is None)
+        centres = [np.tile(model.pi, (3, 1))]
+        duel = duel._replace(goal=goal)
+        copies = np.log(M * (M - 1))
+        lean = -1 / (M - 1) * (self.judge.given.pi is None)
         return [Gap(rows, copies, centres, 1, goal, goal, straying=rows[:1], lean=lean, duel=duel)]

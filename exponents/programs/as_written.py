@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from ..core.arrays import Bools, Floats
-from ..core.model import Model, require_one_point, whole_numbers
+from ..core.model import Model, as_integers, require_one_point
 
 _FLOOR = 1e-12  # keeps the gradients finite at the edge of the simplex
 
@@ -28,9 +28,10 @@ def as_written(
     0.103570
     """
     require_one_point(model, "a program")
-    M, K = model.M, len(model.pi)
+    M = model.M
+    K = len(model.pi)
     S, S_rival = (
-        np.isin(np.arange(M), whole_numbers(f"an index in {name}", members, 0, M - 1))
+        np.isin(np.arange(M), as_integers(f"an index in {name}", members, 0, M - 1))
         for name, members in (("true", true), ("rival", rival))
     )
     sizes = range(1 if model.at_most else model.T, model.T + 1)

@@ -31,7 +31,8 @@ def relative_entropy(q: cp.Expression, p: cp.Expression | Floats, support: Bools
     if not support.any():
         return cp.Constant(0)
     if not support.all():
-        q, p = q[support], p[support]
+        q = q[support]
+        p = p[support]
     K = len(support)  # entries of order 1 gain the solver a digit or two
     return cp.sum(cp.rel_entr(K * q, K * p)) / K
 

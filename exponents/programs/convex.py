@@ -16,7 +16,7 @@ from ..core.arrays import Floats
 from ..core.entropy import divergence, midpoint
 from ..core.events import Cell, Events, Role, regrouping, swap
 from ..core.laws import as_rates
-from ..core.model import Model, flatten, require_one_point, whole_numbers
+from ..core.model import Model, as_integers, flatten, require_one_point
 from ..solvers.ball import ball_radius
 from .atoms import D, Type, minimise
 from .event import ErrorEvent, EventProgram
@@ -31,7 +31,7 @@ def _laws(model: Model, outlier: int | None = None) -> tuple[Floats, Floats]:
         return model.mu, model.pi
     if outlier is None:
         raise ValueError("the outliers are distinct; use a program that takes the outlier's index")
-    return model.mu[whole_numbers("the outlier's index", outlier, 0, model.M - 1)], model.pi
+    return model.mu[as_integers("the outlier's index", outlier, 0, model.M - 1)], model.pi
 
 
 def _require_one_outlier(model: Model, instead: str) -> None:
@@ -58,7 +58,7 @@ def _swap(model: Model, missed: int | Sequence[int]) -> Events:
         if not isinstance(missed, Sequence) or len(set(missed)) < len(missed):
             raise ValueError(f"missed is {missed!r}; list the missed outliers' indices, each once")
         cells = [Cell(Role.MISSED, 1, _laws(model, i)[0][:, None], i) for i in missed]
-    t = whole_numbers("the number missed", len(cells) if model.distinct else missed, 1, model.T)
+    t = as_integers("the number missed", len(cells) if model.distinct else missed, 1, model.T)
     if not model.distinct:
         cells = [Cell(Role.MISSED, t, _laws(model)[0][:, None])]
     return swap(cells, model.pi[:, None], _finite_M(model) - model.T - t, _ONE_POINT)
@@ -67,7 +67,7 @@ def _swap(model: Model, missed: int | Sequence[int]) -> Events:
 def _regrouping(model: Model, kept: int, missed: ArrayLike, named: ArrayLike) -> Events:
     mu, pi = _laws(model)
     k, j, n = (
-        whole_numbers(name, size, 0, model.T)
+        as_integers(name, size, 0, model.T)
         for name, size in (("kept", kept), ("missed", missed), ("named", named))
     )
     if not (1 <= k + j <= model.T and 1 <= k + n <= model.T and j + n):
@@ -133,7 +133,8 @@ def reject(model: Model, rate: float) -> cp.Problem:
 
     With one outlier that is `reject_exponent`. With more it is one of its events.
     """
-    event, cap = error_event(model), float(as_rates(rate))
+    event = error_event(model)
+    cap = float(as_rates(rate))
     for label, variable in event.types.items():
         variable.value = event.sources[label]
     capped = event.U <= cap, event.U_rival <= cap
@@ -159,8 +160,10 @@ def theorem_3(model: Model) -> cp.Problem:
 
 def proposition_7(model: Model, i: int | None = None, j: int | None = None) -> cp.Problem:
     """C(μ_i × π, π × μ_j). The optimal exponent is its least value over i < j."""
-    (mu_i, pi), (mu_j, _) = _laws(model, i), _laws(model, j)
-    a, b = Type.within("missed", mu_i, pi), Type.within("named", mu_j, pi)
+    mu_i, pi = _laws(model, i)
+    mu_j, _ = _laws(model, j)
+    a = Type.within("missed", mu_i, pi)
+    b = Type.within("named", mu_j, pi)
     return minimise(
         cp.maximum(D(a, mu_i) + D(b, pi), D(a, pi) + D(b, mu_j)),
         [a, b],
@@ -202,7 +205,8 @@ def theorem_10(model: Model, i: int | None = None, optimal: float | None = None)
     E_star = midpoint(mu, pi, axis=0)[0] if optimal is None else np.array(optimal)
     radius = ball_radius(E_star, *flatten(model), model.T).item()
 
-    a, q = Type.within("missed", mu), Type.within("estimate", mu + pi)
+    a = Type.within("missed", mu)
+    q = Type.within("estimate", mu + pi)
     ball = [D(q, pi) <= radius] if radius < np.inf else [q.q >= 0]
     cost = D(a, mu) + D(a, q.q)  # 2B(μ, q), by Lemma 2
     return minimise(cost, [a, q], *ball, zero=bool(divergence(mu, pi, 0) <= radius))

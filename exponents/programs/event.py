@@ -41,7 +41,8 @@ class ErrorEvent:
                 )
         self._event = event
         self._lengths = np.array([[(lengths or {}).get(label, 1.0)] for label in labels])
-        self._n, self._p = (event.sizes * self._lengths)[:, 0], event.sources[..., 0]
+        self._n = (event.sizes * self._lengths)[:, 0]
+        self._p = event.sources[..., 0]
         self.cells = list(map(Type.within, labels, self._p))
         self._true, self._rival = groups(event.rule, event.roles)
         self.types = {label: cell.q for label, cell in zip(labels, self.cells, strict=True)}
@@ -101,15 +102,18 @@ class ErrorEvent:
         weighted = replace(event, sizes=event.sizes * self._lengths)
         search = Search(weighted, list(self.types.values()), constraints, margin)
         dual = search.dual()
-        lower, convex = max(dual.lower, 0), search.closed(dual.value)
+        lower = max(dual.lower, 0)
+        convex = search.closed(dual.value)
         if not convex:
-            parts, event = event.parts, event.split()
+            parts = event.parts
+            event = event.split()
             search.take(replace(event, sizes=event.sizes * self._lengths.repeat(parts, 0)), parts)
             lower = search.branch_and_bound(lower)
         found = [Part.of(event, search.types[..., None])] * (search.upper < np.inf)
         search.show(search.types)
         minimiser = Minimiser.assemble(found, event.sources[-1], ())
-        lower, upper = float(min(lower, search.upper)), search.upper
+        lower = float(min(lower, search.upper))
+        upper = search.upper
         name = "Exponent of the error event"
         return Exponent(name, upper, lower, upper, bool(convex), minimiser, solver="cvxpy")
 

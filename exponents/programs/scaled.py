@@ -35,8 +35,11 @@ class Affine(NamedTuple):
         return self.constant + self.cells @ e
 
     def at(self, e: cp.Variable, where: Bools) -> cp.Expression:
-        (rows, symbols), C, K = where.nonzero(), self.cells.shape[1], where.shape[1]
-        columns, starts = symbols[:, None] + K * np.arange(C), C * np.arange(len(rows) + 1)
+        rows, symbols = where.nonzero()
+        C = self.cells.shape[1]
+        K = where.shape[1]
+        columns = symbols[:, None] + K * np.arange(C)
+        starts = C * np.arange(len(rows) + 1)
         matrix = csr_array((self.cells[rows].ravel(), columns.ravel(), starts), (len(rows), C * K))
         return self.constant[where] + matrix @ e
 
@@ -50,7 +53,9 @@ class Solution(NamedTuple):
 
 def _terms(L: Lagrangian) -> tuple[Affine, Affine, Bools]:
     """The bases and the moves of the terms of F, F − U and U′, in turn; and those that exist."""
-    n, p, eye = L.n, L.p[..., 0], np.eye(len(L.n))
+    n = L.n
+    p = L.p[..., 0]
+    eye = np.eye(len(L.n))
     true, rival = n * L.weights[..., 0] / n.T  # from the masses, to n_c times a group's mean
     gaps = n * np.einsum("cd,cdk->ck", L.weights[1, ..., 0], p[:, None] - p)
     base = Affine(np.vstack([n * p, n * p, n * p - gaps]), np.vstack([0 * eye, 0 * eye, rival]))
@@ -69,8 +74,11 @@ class Scaled:
         self, L: Lagrangian, means: Sequence[tuple[cp.Variable, Floats]],
         constraints: Sequence[cp.Constraint], margin: float, large: float, boxed: bool,
     ) -> None:  # fmt: skip
-        n, p, (C, K, _) = L.n, L.p[..., 0], L.p.shape
-        self.mass, self.e = n * p, cp.Variable(C * K)
+        n = L.n
+        p = L.p[..., 0]
+        C, K, _ = L.p.shape
+        self.mass = n * p
+        self.e = cp.Variable(C * K)
         self.base, self.move, used = _terms(L)
         self.big = used & (np.tile(self.mass, (3, 1)) >= large)
         terms, rules = self._epigraphs(used)
@@ -88,7 +96,8 @@ class Scaled:
             lo, hi, intercept, slope = self.box
             v = Affine(self.mass, self.move.cells[C : 2 * C])
             d = Affine(0 * p, np.eye(C) - v.cells)
-            means_, moves = v.at(self.e, self.real), d.at(self.e, self.real)
+            means_ = v.at(self.e, self.real)
+            moves = d.at(self.e, self.real)
             rules += [moves >= cp.multiply(lo, means_), moves <= cp.multiply(hi, means_)]
             rules.append(U_rival @ terms + margin <= intercept @ means_ + slope @ moves)
         cost = cp.max(np.array([F, F_minus_U + U_rival]) @ terms + np.array([0, margin]))
@@ -96,10 +105,14 @@ class Scaled:
 
     def _epigraphs(self, used: Bools) -> tuple[cp.Variable, list[cp.Constraint]]:
         """A variable for each term, and the cones that keep it above that term."""
-        e, big, small = self.e, self.big, used & ~self.big
-        terms, rules = cp.Variable(np.count_nonzero(used)), []
+        e = self.e
+        big = self.big
+        small = used & ~self.big
+        terms = cp.Variable(np.count_nonzero(used))
+        rules = []
         if small.any():
-            whole, base = Affine(*map(np.add, self.base, self.move)).at(e, small), self.base
+            whole = Affine(*map(np.add, self.base, self.move)).at(e, small)
+            base = self.base
             logs = -terms[small[used]]
             # A constant base near the solver's tolerance is raised: x log(x/b) is linear in log b.
             raised = np.where(
@@ -109,8 +122,10 @@ class Scaled:
                 logs += cp.multiply(lifts, whole)
             rules.append(cp.ExpCone(logs, whole, Affine(raised, base.cells).at(e, small)))
         if big.any():  # 2·excess·room ≥ move², with both sides of order 1
-            scale, moves = self.base.constant[big], self.move.at(e, big)
-            excess, room = terms[big[used]] - moves, (self.base.at(e, big) + moves / 3) / scale
+            scale = self.base.constant[big]
+            moves = self.move.at(e, big)
+            excess = terms[big[used]] - moves
+            room = (self.base.at(e, big) + moves / 3) / scale
             sides = cp.vstack([cp.multiply(moves, np.sqrt(2 / scale)), excess - room])
             rules.append(cp.SOC(excess + room, sides, axis=0))
         return terms, rules
@@ -123,7 +138,8 @@ class Scaled:
         if not np.isfinite(cost):
             return Solution(cost, cost) if cost == np.inf else Solution(0, 0)
         e = self.e.value.reshape(self.mass.shape)
-        bases, moves = self.base.value(e)[self.big], self.move.value(e)[self.big]
+        bases = self.base.value(e)[self.big]
+        moves = self.move.value(e)[self.big]
         x = np.where(e > -self.mass, np.log1p(e / self.mass), LOG_ZERO)
         x = np.where(self.mass > 0, x, 0)[..., None]
         return Solution(cost, cost - doubt, x, np.sum(moves**4 / bases**3) / 72)

@@ -39,13 +39,18 @@ class Search:
         self, events: Events, types: Sequence[cp.Variable], constraints: Sequence[cp.Constraint],
         margin: float,
     ) -> None:  # fmt: skip
-        self.variables, self.constraints, self.margin = types, constraints, margin
-        self.upper, self.large = np.inf, LARGE
+        self.variables = types
+        self.constraints = constraints
+        self.margin = margin
+        self.upper = np.inf
+        self.large = LARGE
         self.take(events, np.ones(len(types), np.int64))
 
     def take(self, events: Events, parts: np.ndarray) -> None:
         """Work on these cells, of which so many `parts` make up each variable."""
-        self.events, self.L, self.parts = events, Lagrangian.of(events), parts
+        self.events = events
+        self.L = Lagrangian.of(events)
+        self.parts = parts
         self.weights = np.repeat(np.eye(len(parts)) / parts, parts, axis=1)
         self.types = self.types.repeat(parts, 0) if self.upper < np.inf else self.L.p[..., 0]
 
@@ -67,13 +72,15 @@ class Search:
         for b in sorted(np.flatnonzero(errs & (self.upper > point.F)), key=lambda b: point.F[b]):
             self.show(point.q[..., b])
             if all(np.max(rule.violation()) <= _VIOLATION for rule in self.constraints):
-                self.upper, self.types = float(point.F[b]), point.q[..., b]
+                self.upper = float(point.F[b])
+                self.types = point.q[..., b]
                 return
 
     def offer_near(self, x: Floats) -> None:
         """Try x itself; and x with each cell alone tilted until the rival just wins."""
         C = len(x)
-        L, movers = self.L.take(np.zeros(C + 1, np.int64)), np.eye(C, C + 1)[:, None]
+        L = self.L.take(np.zeros(C + 1, np.int64))
+        movers = np.eye(C, C + 1)[:, None]
         point = L.normalised(x.repeat(C + 1, -1))
         for _ in range(4):
             way = np.clip(point.slopes[0] - point.slopes[1], -30, 30) * movers
@@ -98,7 +105,8 @@ class Search:
 
     def _offer_tie(self) -> None:
         if (missed := self.events.divisible_cell) is not None:
-            middles, pi = midpoint(self.L.p[:missed], self.L.p[-1], axis=1)[1], self.L.p[-1]
+            middles = midpoint(self.L.p[:missed], self.L.p[-1], axis=1)[1]
+            pi = self.L.p[-1]
             named = np.resize(middles, (len(self.L.p) - missed - 1, *pi.shape))
             self._offer(self.L.normalised(self.L.coordinates(np.array([*middles, *named, pi]))))
 
@@ -106,7 +114,8 @@ class Search:
         """A local search. U's tangent lies below U, so with it for a chord every point errs."""
         for _ in range(_DESCENTS):
             slope = np.maximum(self.L.normalised(x).slopes[0], -25)
-            d, before = np.expm1(slope), self.upper
+            d = np.expm1(slope)
+            before = self.upper
             if (
                 found := problem.solve(whole.lo, whole.hi, scatter(d) - slope * d, slope).x
             ) is None:
@@ -120,25 +129,32 @@ class Search:
 
         A box that only the solver's doubt keeps open would gain nothing from a cut.
         """
-        L, problem, order = self.L, self.relaxation(boxed=True), count()
+        L = self.L
+        problem = self.relaxation(boxed=True)
+        order = count()
         named = np.array([role is Role.NAMED for role in self.events.roles])
         alike = np.eye(len(named), dtype=bool) | np.outer(named, named)
-        one, impossible = np.zeros(1, np.int64), ceiling(L)
+        one = np.zeros(1, np.int64)
+        impossible = ceiling(L)
         shares = root(L, np.minimum(1.01 * self.upper, impossible))
         whole = consistent(L, Boxes(one, np.zeros(1), one, *shares, np.zeros((1, 1))))[0]
-        heap, settled = [(lower, next(order), whole)], np.inf
+        heap = [(lower, next(order), whole)]
+        settled = np.inf
         for turn in range(BUDGET):
             if not heap or self.closed(heap[0][0]):
                 return
             lower, _, box = heapq.heappop(heap)
             found = problem.solve(box.lo, box.hi, *chord(L, box))
-            lower, v, d = max(lower, found.lower), L.p, (box.lo + box.hi) / 2
+            lower = max(lower, found.lower)
+            v = L.p
+            d = (box.lo + box.hi) / 2
             if found.x is not None and not self.closed(found.value):
                 self.offer_near(found.x)
                 if turn % _DESCENTS == 0:
                     self._descend(problem, whole, found.x)
                 point = L.normalised(found.x)
-                v, d = point.v, np.expm1(point.slopes[0])
+                v = point.v
+                d = np.expm1(point.slopes[0])
             if self.closed(min(found.value, lower + _MOST_DOUBT)) or lower >= impossible[0]:
                 settled = min(settled, lower if lower < impossible[0] else np.inf)
             else:

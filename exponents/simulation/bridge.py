@@ -39,11 +39,14 @@ class Bridge(NamedTuple):
         """The counts of a, b and the rest, and their log-densities. Draws that have a negative
         count are left out: they are trials that saw no error."""
         first, last = self.steps.order[-2:]
-        sides, logs = np.zeros((trials, 3, len(pi)), np.int64), np.empty(trials)
+        sides = np.zeros((trials, 3, len(pi)), np.int64)
+        logs = np.empty(trials)
         walk(self.steps, totals, rng, True, sides, logs)
-        sides, logs = sides[sound := (sides[:, :, last] >= 0).all(1)], logs[sound]
+        sides = sides[sound := (sides[:, :, last] >= 0).all(1)]
+        logs = logs[sound]
         x = (line := self._line(sides, pi)).draw(rng)
-        sides[:, 1, first], sides[:, 1, last] = x, line.samples - x
+        sides[:, 1, first] = x
+        sides[:, 1, last] = line.samples - x
         sound = (x >= 0) & (x <= line.samples)
         return sides[sound], (logs + line.log_density(x))[sound]
 
@@ -58,7 +61,8 @@ class Bridge(NamedTuple):
         return counts, logs + self._log_others(family, counts)
 
     def log_density(self, family: "Proposals", counts: Ints) -> Floats:
-        sides, logs = np.ascontiguousarray(self.duel.sides(counts), np.int64), np.empty(len(counts))
+        sides = np.ascontiguousarray(self.duel.sides(counts), np.int64)
+        logs = np.empty(len(counts))
         walk(self.steps, self._totals(family), np.random.default_rng(0), False, sides, logs)
         split = sides[:, 1, self.steps.order[-2]].astype(float)
         logs += self._line(sides, family.sources[-1]).log_density(split)

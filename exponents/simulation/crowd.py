@@ -26,12 +26,17 @@ class Crowd:
     def __init__(
         self, hypothesis: Hypothesis, duel: Duel, most_types: int, sampled: bool = False
     ) -> None:
-        pi, n, self.rivals = hypothesis.model.pi, hypothesis.n, len(hypothesis.typical)
-        self.duel, self.listed, self.coarse = duel, log_types(pi, n) < np.log(most_types), None
+        pi = hypothesis.model.pi
+        n = hypothesis.n
+        self.rivals = len(hypothesis.typical)
+        self.duel = duel
+        self.listed = log_types(pi, n) < np.log(most_types)
+        self.coarse = None
         self.tail: ListedTail | SmoothTail
         if self.listed:
             counts, logs = every_type(pi, n)
-            self.tail, likely = ListedTail(duel, counts, logs), logs > -10 - np.log(self.rivals)
+            self.tail = ListedTail(duel, counts, logs)
+            likely = logs > -10 - np.log(self.rivals)
             if duel.gain is not duel.alone and likely.sum() <= _COARSE:
                 self.coarse = counts[likely].astype(float)
             self._error = 0.01 if self.coarse is None else 0.005
@@ -41,7 +46,8 @@ class Crowd:
             self.tail = ListedTail(duel, *sampled_types(duel, pi, n, rungs))
             self._error = np.sqrt(8 / draws_for(len(pi)))
         else:
-            self.tail, self._error = SmoothTail(duel, rungs), 0.2
+            self.tail = SmoothTail(duel, rungs)
+            self._error = 0.2
 
     def doubt(self, share: float) -> float:
         """The relative error that the crowd adds where the mean `share` is this. Dealing the rows
@@ -53,7 +59,8 @@ class Crowd:
     def log_error(self, scores: Floats, logs: Floats) -> float:
         """Given the outlier's scores with their log-probabilities."""
         tails = self.tail.logs(scores)
-        duels, shares = np.logaddexp(*tails) + np.log(self.rivals / 2), self._share(*np.exp(tails))
+        duels = np.logaddexp(*tails) + np.log(self.rivals / 2)
+        shares = self._share(*np.exp(tails))
         return min(float(np.logaddexp.reduce(logs + duels + np.log(shares))), 0)
 
     def share(self, scores: Floats) -> Floats:
@@ -64,13 +71,15 @@ class Crowd:
     def share_given(self, a: Floats, typical: Floats) -> Floats:
         """The same, from the outlier's counts and the total of the other rows."""
         rest = typical * (1 - 1 / self.rivals)  # a duel's is one row fewer
-        shares, x = self.share(total(self.duel.gain(a, rest))), self.coarse
+        shares = self.share(total(self.duel.gain(a, rest)))
+        x = self.coarse
         if x is None:
             return shares
         orders = gammaln(x[0].sum() + 1) - total(gammaln(x + 1))
         crowded = np.flatnonzero(shares < 0.98)
         for block in blocks(len(crowded), x.size):
-            own, others = a[crowded[block]], typical[crowded[block]]
+            own = a[crowded[block]]
+            others = typical[crowded[block]]
             leads = total(self.duel.gain(x, np.maximum((own + others)[:, None] - x, 0)))
             leads -= total(self.duel.gain(own, others))[:, None]
             chances = np.exp(orders + np.log(others / others[0].sum() + 1e-300) @ x.T)

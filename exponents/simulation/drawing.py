@@ -23,7 +23,8 @@ def _fill_alias_tables(laws: Floats, n: int, keep: Floats, alias: Shorts) -> Non
     """Walker's tables for each law, each symbol but the last, and each number of samples left."""
     L, K = laws.shape
     log_factorial = np.array([lgamma(k + 1.0) for k in range(n + 1)])
-    small, large = np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
+    small = np.empty(n + 1, np.int64)
+    large = np.empty(n + 1, np.int64)
     for law, y, left in np.ndindex(L, K - 1, n + 1):
         p = laws[law, y] / max(laws[law, y:].sum(), 5e-324)
         mass = keep[law, y, left, : left + 1]
@@ -36,16 +37,21 @@ def _fill_alias_tables(laws: Floats, n: int, keep: Floats, alias: Shorts) -> Non
         smalls = larges = 0
         for k in range(left + 1):
             if mass[k] < 1:
-                small[smalls], smalls = k, smalls + 1
+                small[smalls] = k
+                smalls = smalls + 1
             else:
-                large[larges], larges = k, larges + 1
+                large[larges] = k
+                larges = larges + 1
         while smalls and larges:
             smalls -= 1
-            poor, rich = small[smalls], large[larges - 1]
+            poor = small[smalls]
+            rich = large[larges - 1]
             alias[law, y, left, poor] = rich
             mass[rich] -= 1 - mass[poor]
             if mass[rich] < 1:
-                small[smalls], smalls, larges = rich, smalls + 1, larges - 1
+                small[smalls] = rich
+                smalls = smalls + 1
+                larges = larges - 1
 
 
 @lru_cache(maxsize=2)
@@ -63,7 +69,8 @@ def _look_up(
     steps, M, trials = uniforms.shape
     for j in range(M):
         for y in range(steps):
-            keeps, aliases = keep[law_of[j], y], alias[law_of[j], y]
+            keeps = keep[law_of[j], y]
+            aliases = alias[law_of[j], y]
             for b in range(trials):
                 left = tables[b, j, y] if y else n
                 u = uniforms[y, j, b] * (left + 1)
@@ -71,14 +78,17 @@ def _look_up(
                 entry = np.uint64(left), np.uint64(k)  # unsigned indices skip a check
                 other = np.int64(aliases[entry])
                 count = other + (u - k < keeps[entry]) * (k - other)
-                tables[b, j, y], tables[b, j, y + 1] = count, left - count
+                tables[b, j, y] = count
+                tables[b, j, y + 1] = left - count
 
 
 def draw_tables(laws: Floats, law_of: Ints, n: int, trials: int, rng: np.random.Generator) -> Ints:
     """Tables of shape (trials, M, K), whose row j counts n samples from `laws[law_of[j]]`."""
-    M, K = len(law_of), laws.shape[1]
+    M = len(law_of)
+    K = laws.shape[1]
     if not 0 < len(laws) * (K - 1) * (n + 1) ** 2 <= _MOST_ENTRIES:
         return rng.multinomial(n, laws[law_of], (trials, M))
-    tables, uniforms = np.empty((trials, M, K), np.int64), rng.random((K - 1, M, trials))
+    tables = np.empty((trials, M, K), np.int64)
+    uniforms = rng.random((K - 1, M, trials))
     _look_up(*_cached_tables(laws.tobytes(), K, n), law_of, n, uniforms, tables)
     return tables

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Ints, Seed, Shaped, shaped
 from ..core.display import html_table
 from ..core.laws import batch_shape
-from ..core.model import Model, point_of, whole_numbers
+from ..core.model import Model, as_integers, point_of
 from ..core.probability import Probability, abridged
 from ..core.progress import ticking, with_progress
 from ..procedures import Test
@@ -78,7 +78,7 @@ def gather(n: Ints, found: Sequence[Outcome]) -> ErrorProbability:
 
 def _points(model: Model, n: ArrayLike, test: Test) -> tuple[Ints, list[tuple[Simulator, int]]]:
     """n, broadcast with the model, and the simulator and the length of each point."""
-    n = whole_numbers("n", n, 1, 10**11)
+    n = as_integers("n", n, 1, 10**11)
     shape = batch_shape(model=model.shape, n=n.shape)
     simulators = [Simulator(point_of(model, index), test) for index in np.ndindex(model.shape)]
     which = np.broadcast_to(np.arange(len(simulators)).reshape(model.shape), shape)
@@ -153,7 +153,7 @@ def error_probability(
     if method not in get_args(Method):
         raise ValueError(f"method is {method!r}; give one of {get_args(Method)}")
     if trials is not None:
-        trials = int(whole_numbers("trials", trials, 1, 10**13))
+        trials = int(as_integers("trials", trials, 1, 10**13))
     n, points = _points(model, n, test)
     with ticking("Simulating"), mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)

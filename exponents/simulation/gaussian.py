@@ -33,7 +33,8 @@ class Gaussian(NamedTuple):
         """One a little wider than the weighted errors, and one for their tails."""
         last = np.einsum("b,bry->ry", weights, counts).argmax(1)
         free = (family.sources > 0) & (np.arange(counts.shape[2]) != last[:, None])
-        x, lengths = counts[:, free], family.lengths[free.nonzero()[0]]
+        x = counts[:, free]
+        lengths = family.lengths[free.nonzero()[0]]
         moves = x - weights @ x
         root = np.linalg.cholesky((moves.T * weights) @ moves + 0.1 * np.eye(len(lengths)))
         slopes = np.linalg.inv(root / root.diagonal())

@@ -30,7 +30,9 @@ _NOTHING = -1e300
 # The variance is least with each way's share in proportion to the root of its mean square weight.
 # A pilot measures that with noise, and a way that it has not seen may yet matter. So the shares
 # move only in part, and none falls to nothing. These numbers change the speed, and not the mean.
-_TRUST_IN_GUESSES, _TRUST_IN_PILOTS, _KEPT_EVEN = 0.7, 0.6, 0.05
+_TRUST_IN_GUESSES = 0.7
+_TRUST_IN_PILOTS = 0.6
+_KEPT_EVEN = 0.05
 _LEAST_PILOTS = 4  # with fewer, the fitted components have not yet earned their shares
 _GOOD_SPREAD = 150  # beyond it the tilt has several modes, which urns may fit better
 _MANY_SYMBOLS = 15
@@ -89,7 +91,8 @@ class Plan:
         plan = cls(experiment, list(map(Mixture.scaled, mixtures, shares)), guessed)
         most = _LEAST_PILOTS + 6 + min(len(experiment.model.pi) // 4, 8)
         for turn in with_progress(range(most), "pilots"):
-            before, plan = plan.pilot.spread, plan._after_pilot(rng)
+            before = plan.pilot.spread
+            plan = plan._after_pilot(rng)
             # Pilots go on until 40 errors' worth are seen, and then while they gain much.
             gaining = 10 < plan.pilot.spread < before / 1.3
             if turn + 1 >= _LEAST_PILOTS and plan.pilot.spread < plan._chunk / 40 and not gaining:
@@ -137,7 +140,8 @@ class Plan:
     @property
     def _work(self) -> int:
         """A trial's cost, in counts. Drawing a row costs some 4 a symbol; then comes dealing."""
-        ways, dealt = [mixture.family.way for mixture in self.mixtures], self.experiment.cells // 4
+        ways = [mixture.family.way for mixture in self.mixtures]
+        dealt = self.experiment.cells // 4
         drawn = 4 * max(len(way.rows) + 1 for way in ways) * len(self.experiment.model.pi)
         if self.tilted or self.mixtures[0].family.crowd:
             return drawn // 6
@@ -145,13 +149,17 @@ class Plan:
 
     def _after_pilot(self, rng: np.random.Generator) -> "Plan":
         """Run a pilot. Give each way a share by the variance that it has to answer for."""
-        before, mixtures, found = self._shares, list(self.mixtures), Sums()
+        before = self._shares
+        mixtures = list(self.mixtures)
+        found = Sums()
         n, model = self.experiment.n, self.experiment.model
-        log_needs, sizes = np.full(len(mixtures), -np.inf), rng.multinomial(self._chunk, before)
+        log_needs = np.full(len(mixtures), -np.inf)
+        sizes = rng.multinomial(self._chunk, before)
         for s in np.flatnonzero(sizes):
             errors = mixtures[s].draw(sizes[s], self.pilot.log_slight, rng)
             sums = Sums.of_logs(sizes[s], errors.log_weights)
-            log_needs[s], found = (sums.log_squares + np.log(before[s])) / 2, found.plus(sums)
+            log_needs[s] = (sums.log_squares + np.log(before[s])) / 2
+            found = found.plus(sums)
             if len(errors.counts) >= _FIT and not mixtures[s].tilted:
                 mixtures[s] = mixtures[s].refitted(errors)
         if found.log_sum == -np.inf:

@@ -17,7 +17,8 @@ Excess = Callable[[int], float]
 _RUN = 8  # the lengths in a row that must be well below the target
 
 # Whole counts put ripples on the error probability. They fade with many symbols, or many samples.
-_SMOOTH_SYMBOLS, _SMOOTH_EXPONENT = 5, 0.003
+_SMOOTH_SYMBOLS = 5
+_SMOOTH_EXPONENT = 0.003
 
 
 def _crossing(excess: Excess, low: int, high: int) -> int:
@@ -29,17 +30,21 @@ def _crossing(excess: Excess, low: int, high: int) -> int:
 
 
 def _first_crossing(excess: Excess, guess: int, exponent: float) -> int:
-    low, high = 0, guess
+    low = 0
+    high = guess
     while excess(high) > 0:
-        low, high = high, high + int(max(excess(high) / exponent, high / 4)) + 1
+        low = high
+        high = high + int(max(excess(high) / exponent, high / 4)) + 1
     return _crossing(excess, low, high)
 
 
 def _confirmed(simulator: Simulator, target: float, runner: Runner) -> tuple[int, Outcome]:
     """Take the saddlepoint's length, and move it by what sampling finds there."""
-    exponent, approximate = simulator.exponent.value, cache(simulator.approximation)
+    exponent = simulator.exponent.value
+    approximate = cache(simulator.approximation)
     n = int((np.log(simulator.model.M) - target) / exponent) + 1
-    shift, low = 0.0, 0
+    shift = 0.0
+    low = 0
 
     def excess(n: int) -> float:
         return approximate(n) + shift - target if n > low else 0.01 if n else -target
@@ -50,7 +55,8 @@ def _confirmed(simulator: Simulator, target: float, runner: Runner) -> tuple[int
     for precision in 0.06, *[PRECISION] * 20:
         n = max(_first_crossing(excess, n, exponent), low + 1)
         found = simulator.worst(n, "auto", replace(runner, precision=aim))
-        shift, over = found.error.log_value - approximate(n), found.error.log_value - target
+        shift = found.error.log_value - approximate(n)
+        over = found.error.log_value - target
         if precision == PRECISION:
             if over <= 0 and (n == low + 1 or excess(n - 1) > -2 * PRECISION):
                 return n, found
@@ -76,9 +82,11 @@ def _walked(simulator: Simulator, target: float, runner: Runner) -> tuple[int, O
         return outcome(n).error.log_value - target if n else -target
 
     n = last = _first_crossing(excess, int(-target / exponent) + 1, exponent)
-    stride, run = max(1, round(0.1 / exponent)), 0
+    stride = max(1, round(0.1 / exponent))
+    run = 0
     while run < _RUN:
-        previous, last = last, last + stride
+        previous = last
+        last = last + stride
         if excess(previous) > 0 >= excess(last):
             n = _crossing(excess, previous, last)
         run = (run + 1) * (excess(last) < np.log(0.5))
@@ -87,7 +95,8 @@ def _walked(simulator: Simulator, target: float, runner: Runner) -> tuple[int, O
 
 def least_length(simulator: Simulator, target: float, runner: Runner) -> tuple[int, Outcome]:
     """`target` is a log-probability."""
-    exponent, K = simulator.exponent.value, np.count_nonzero(simulator.model.pi)
+    exponent = simulator.exponent.value
+    K = np.count_nonzero(simulator.model.pi)
     if exponent == 0:
         raise ValueError("the test's exponent is 0, so no length makes the error small")
     if K >= _SMOOTH_SYMBOLS or exponent < _SMOOTH_EXPONENT:

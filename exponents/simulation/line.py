@@ -32,7 +32,8 @@ class Line(NamedTuple):
     def through(cls, duel: Duel, sides: Floats, pair: Ints, source: Floats) -> "Line":
         """`sides` has the counts of a, b and the rest, and `source` is b's law."""
         a, b, r = sides.swapaxes(0, 1)
-        m, r_pair = total(b[:, pair]), r[:, pair]
+        m = total(b[:, pair])
+        r_pair = r[:, pair]
         need = duel.goal - total(duel.lead(a, b, r)) + total(duel.gain(b[:, pair], r_pair, pair))
         need -= 1e-6 + 1e-13 * sides[:1].sum()  # ties count, whatever the rounding
         log_odds = np.subtract(*np.log(source[pair] + 1e-300))
@@ -41,7 +42,8 @@ class Line(NamedTuple):
             return total(duel.gain(np.stack([x, m - x], -1), r_pair, pair)) < need
 
         mode = np.minimum(np.floor((m + 1) * expit(log_odds)), m)
-        ends, halvings = np.array([0 * m, m]), int(m.max(initial=0)).bit_length()
+        ends = np.array([0 * m, m])
+        halvings = int(m.max(initial=0)).bit_length()
         if duel.favourite is not None:  # the lead may peak there, and fall again
             peak = m * duel.favourite[pair[0]] / duel.favourite[pair].sum()
             ends = np.where(_WAYS * (peak - mode) > 0, np.where(short(peak), ends, peak), ends)
@@ -63,7 +65,8 @@ class Line(NamedTuple):
     @np.errstate(all="ignore")
     def log_density(self, x: Floats) -> Floats:
         """That of one order of the samples."""
-        past, m = _WAYS * (x - self.edges), self.samples
+        past = _WAYS * (x - self.edges)
+        m = self.samples
         tails = np.where(past >= 0, np.log(-np.expm1(-self.rates) * self.shares), -np.inf)
         tails = (tails - self.rates * past).max(0)
         logs = np.where(self.common, _log_binomial(x, m, self.log_odds), tails)

@@ -18,7 +18,9 @@ _MOST_FITTED = 8  # every component's density is computed for every trial, so th
 # A component's share grows with the part of the errors that it explains, as in EM, and with its
 # part of the variance, which guards the tails. Keeping some for each bounds the weights where no
 # pilot has looked. The newest fit is likely to be the best.
-_TRUST_IN_PILOTS, _KEPT_EVEN, _FOR_THE_NEWEST = 0.6, 0.15, 0.5
+_TRUST_IN_PILOTS = 0.6
+_KEPT_EVEN = 0.15
+_FOR_THE_NEWEST = 0.5
 
 
 def blend(aim: Floats, trust: float, before: Floats | None = None, even: float = 0.0) -> Floats:
@@ -60,7 +62,8 @@ class Mixture:
 
     @classmethod
     def first(cls, family: Proposals) -> "Mixture":
-        ladder, tilt = family.ladder(), family.tilted()[:1] if family.guarded else []
+        ladder = family.ladder()
+        tilt = family.tilted()[:1] if family.guarded else []
         shares = np.append(np.ones(len(ladder)), [len(ladder)] * len(tilt))
         return cls(family, ladder + tilt, [], shares)
 
@@ -73,9 +76,12 @@ class Mixture:
         A trial that weighs less than exp(`log_slight`) is dropped at random, and weighs that much
         if it stays, so the mean is unchanged. Only what stays is dealt into a table and tested.
         """
-        family, components, log_shares = self.family, self.ladder + self.fitted, np.log(self.shares)
+        family = self.family
+        components = self.ladder + self.fitted
+        log_shares = np.log(self.shares)
         experiment, way = family.experiment, family.way
-        drawn, own = [], []
+        drawn = []
+        own = []
         sizes = rng.multinomial(trials, softmax(log_shares))
         for c in np.flatnonzero(sizes).tolist():
             counts, logs = components[c].draw(family, sizes[c], rng)
@@ -83,14 +89,16 @@ class Mixture:
             drawn.append(counts[room])
             logs = components[c].log_density(family, drawn[-1]) if logs is None else logs[room]
             own.append(logs + log_shares[c])
-        counts, log_own = np.concatenate(drawn), np.concatenate(own)
+        counts = np.concatenate(drawn)
+        log_own = np.concatenate(own)
         origins = np.flatnonzero(sizes).repeat([len(part) for part in drawn])
 
         # A trial's own component alone gives an upper bound on its weight.
         log_truth = family.log_truth(counts) + way.log_copies
         spared = 10 * (trials // 400)  # one in 40, and none in a way that hardly counts
         stay, log_chances = _spin(log_truth - log_own, log_slight, spared, rng)
-        counts, log_truth = counts[stay], log_truth[stay] - log_chances
+        counts = counts[stay]
+        log_truth = log_truth[stay] - log_chances
 
         parts = np.tile(log_own[stay, None], len(components))
         for c, component in enumerate(components):

@@ -24,7 +24,8 @@ from .experiment import FEWEST, Experiment
 from .saddlepoint import Saddle
 from .tilting import Tilt
 
-_FLOOR, _MOST_FLOOR = 0.2, 0.1
+_FLOOR = 0.2
+_MOST_FLOOR = 0.1
 """A symbol that a centre lacks is still expected 0.2 times, which wastes few trials; or has 0.1 of
 a ball, if the urn is so small that this would outweigh the centre."""
 
@@ -60,7 +61,8 @@ class Urns(NamedTuple):
         if slopes.any() or pulls.any():
             lead, rest = family.causes(self.centre, counts / family.lengths[:, None])
             centre = centre + slopes[:, None] * lead + pulls[:, None] * rest * centre
-        narrow, size = widths[:, None] < 1, urn_size(lengths, widths[:, None])
+        narrow = widths[:, None] < 1
+        size = urn_size(lengths, widths[:, None])
         # A wide urn rules out no count that can occur, even on a face of the simplex.
         urns = np.maximum(size * centre, np.minimum(_FLOOR * size / lengths, _MOST_FLOOR))
         urns *= family.sources[rows] > 0
@@ -86,12 +88,12 @@ class Proposals:
     def __init__(self, experiment: Experiment, way: Way, saddle: Saddle | None = None) -> None:
         """With a `saddle`, its crowd stands for the rest at any M."""
         self._given = saddle
-        self.experiment, self.way, self.sources = experiment, way, way.sources(experiment)
-        self.lengths, self.straying, rows = (
-            experiment.n * way.sizes(experiment),
-            way.straying,
-            len(way.rows),
-        )
+        self.experiment = experiment
+        self.way = way
+        self.sources = way.sources(experiment)
+        self.lengths = experiment.n * way.sizes(experiment)
+        self.straying = way.straying
+        rows = len(way.rows)
         self.held = np.delete(np.arange(rows), self.straying)
         self._leading = np.isin(np.arange(rows + 1), self.straying) / max(len(self.straying), 1)
 
@@ -119,7 +121,9 @@ class Proposals:
         """What stands for the rest, if its rows are too many to deal."""
         if self._given:
             return self._given.crowd
-        experiment, duel, model = self.experiment, self.way.duel, self.experiment.model
+        experiment = self.experiment
+        duel = self.way.duel
+        model = self.experiment.model
         if duel and model.M >= FEWEST and model.T == 1 and not experiment.test.abstains:
             with suppress(NoSaddleError), np.errstate(all="ignore"):
                 return Crowd(experiment, duel, 10**5, sampled=not self.share > 0.98)
@@ -165,7 +169,8 @@ class Proposals:
         """First guesses: many widths about each centre and about the sources, and the plain law."""
         experiment, sources, straying = self.experiment, self.sources, self.straying
         freedom = np.maximum(np.count_nonzero(sources[straying], axis=1) - 1, 1)
-        M, slopes = experiment.model.M, np.full(len(sources), self.way.lean)
+        M = experiment.model.M
+        slopes = np.full(len(sources), self.way.lean)
         slopes[straying] = slopes[: len(experiment.truth)] = 0
 
         def rung(centre: Floats, stray_width: Floats | float, width: float) -> Urns:
@@ -184,7 +189,8 @@ class Proposals:
                 rungs += [rung(centre, M / 3 + 2, 1.1), rung(centre, M, 1.2)]
                 # About its source, an urn of this width has the whole shell as its usual draws.
                 shell = centre.copy()
-                shell[straying], shell[-1] = sources[straying], sources[-1]
+                shell[straying] = sources[straying]
+                shell[-1] = sources[-1]
                 width = 1 + 2 * self.way.stray_costs(experiment, centre) / freedom
                 rungs += [rung(shell, width, 1.1), rung(shell, 1 + width / 3, 2)]
                 rungs.append(rung(shell, width, 2 + width.max() / M))
@@ -199,7 +205,9 @@ class Proposals:
 
     def _tables(self, counts: Ints, rng: np.random.Generator) -> Ints:
         """Whole tables, with the total of the rest dealt out to its rows."""
-        M, n, rows = self.experiment.model.M, self.experiment.n, self.way.rows
+        M = self.experiment.model.M
+        n = self.experiment.n
+        rows = self.way.rows
         tables = np.empty((len(counts), M, counts.shape[2]), np.int64)
         tables[:, rows] = counts[:, :-1]
         tables[:, np.delete(np.arange(M), rows)] = deal(counts[:, -1], M - len(rows), n, rng)

@@ -39,13 +39,15 @@ def _rungs(duel: Duel, pi: Floats, n: int, deepest: float) -> Iterator[Rung]:
     sources = n * np.outer([0, 1, 0], pi)
     deviations = (1 + deepest / 3) * np.sqrt(sources + [[0], [0.5], [0]])
     tilt = Tilt.about(duel.alone, sources, np.zeros(5), sources, deviations, 64, np.inf)
-    found, last = tilt.moments(), -np.inf
+    found = tilt.moments()
+    last = -np.inf
     for step in -4, *[0.5] * 40:  # in standard deviations
         (vb, c), (_, vs) = _RIVAL @ found.covariances.sum(0) @ _RIVAL.T
         move = step / np.sqrt(vs - c * c / vb) * np.array([0, -c / vb, 0, 0, 1])
         tilt, found = replace(tilt, slopes=tilt.slopes + move).solved(_RIVAL[:1], regrid=False)
         score = found.means[:, 4].sum()
-        z, w = tilt.normal_score(found, _RIVAL, score), tilt.signed_root(found, score)
+        z = tilt.normal_score(found, _RIVAL, score)
+        w = tilt.signed_root(found, score)
         if not score > last:
             return
         if abs(w) > 0.7:
@@ -77,7 +79,9 @@ def sampled_types(duel: Duel, pi: Floats, n: int, rungs: list[Rung]) -> tuple[In
     from .bridge import Bridge  # Numba loads on first use
     from .steps import Steps
 
-    rng, rungs, draws = np.random.default_rng(0), [r for r in rungs if r.z > 1], draws_for(len(pi))
+    rng = np.random.default_rng(0)
+    rungs = [r for r in rungs if r.z > 1]
+    draws = draws_for(len(pi))
     drawn = [(rng.multinomial(n, pi, draws), np.full(draws, -np.log(draws)))]
     for tilt, score, z in rungs:
         alone = Duel(duel.alone, duel.alone, (None, 0), score, duel.favourite)
@@ -121,7 +125,8 @@ class SmoothTail:
         return np.sqrt(np.maximum(scores, 0)) if self.divergence else scores
 
     def logs(self, scores: Floats) -> Floats:
-        x, slopes = self._evened(scores), np.diff(self.z) / np.diff(self.knots)
+        x = self._evened(scores)
+        slopes = np.diff(self.z) / np.diff(self.knots)
         beyond = x - x.clip(*self.knots[[0, -1]])
         z = np.interp(x, self.knots, self.z) + beyond * np.where(beyond < 0, slopes[0], slopes[-1])
         return np.array([log_ndtr(-z)] * 2)

@@ -79,7 +79,8 @@ class Runner:
     def _rounds(
         self, sampler: Sampler, method: str, chunk: int, least: int, most: int
     ) -> Iterator[Sums]:
-        sums, wanted = Sums(), self.trials or min(least, most)
+        sums = Sums()
+        wanted = self.trials or min(least, most)
         most = max(int(most * self.patience), wanted)
         while sums.trials < wanted:
             due = min(wanted - sums.trials, _ROUND * chunk)

@@ -26,7 +26,8 @@ def _start(hypothesis: Hypothesis, way: Way, duel: Duel, straying: int) -> Tilt:
     sources, centre = (duel.sides(lengths * x) for x in (way.sources(hypothesis), way.centres[0]))
     if (costs := way.costs(hypothesis, way.centres[0])).sum() in (0, np.inf):
         raise NoSaddleError("the laws are equal, or the test cannot err")
-    lengths, lead = duel.sides(lengths), duel.lead
+    lengths = duel.sides(lengths)
+    lead = duel.lead
     steps = 1e-5 * centre + 1e-200
     moves = np.eye(3)[..., None] * steps
     slopes = np.array([lead(*centre + move) - lead(*np.abs(centre - move)) for move in moves]) / (
@@ -75,7 +76,8 @@ class Saddle:
 
         In a lost duel the root of the outlier's score is about normal, unless that is linear.
         """
-        V, score = self.moments.covariances.sum(0), -self.moments.means[:, 3].sum()
+        V = self.moments.covariances.sum(0)
+        score = -self.moments.means[:, 3].sum()
         variance = V[3, 3] - V[3] @ DUEL.T @ np.linalg.solve(DUEL @ V @ DUEL.T, DUEL @ V[3])
         z = np.linspace(-7, 12, 96)
         bend = variance / (4 * score) * (variance < 2 * score * abs(score))
@@ -91,10 +93,13 @@ class Saddle:
         variable. With few symbols that is far from normal, and one of its K degrees of freedom is
         the total, which is in fact held still.
         """
-        V, row = self.moments.covariances.sum(0), self.straying
-        K, v = np.count_nonzero(self.tilt.sources[row]), V[row, row] / self.hypothesis.n
+        V = self.moments.covariances.sum(0)
+        row = self.straying
+        K = np.count_nonzero(self.tilt.sources[row])
+        v = V[row, row] / self.hypothesis.n
         held = V - V[:, :3] @ np.linalg.solve(V[:3, :3], V[:3])
-        whole, own = DUEL[3] @ held @ DUEL[3], held[3 + row, 3 + row]
+        whole = DUEL[3] @ held @ DUEL[3]
+        own = held[3 + row, 3 + row]
         own = min(own, 0.999 * whole)
         v = min(v, np.sqrt(2 * own / K))
         t = np.linspace(0, 6 / np.sqrt(whole - own), 3000)
@@ -109,7 +114,8 @@ class Saddle:
     def regular(self) -> bool:
         """Whether the straying row's total is normal enough under the tilt, by its third and fourth
         cumulants. It is not if few symbols have a second mode, as at a face of the simplex."""
-        x, law = self.tilt.nodes[self.straying], self.moments.marginals[self.straying]
+        x = self.tilt.nodes[self.straying]
+        law = self.moments.marginals[self.straying]
         x = x - total(law * x)[:, None]
         second, third, fourth = (total(law * x**power) for power in (2, 3, 4))
         oddness = np.abs(third).sum() / second.sum() ** 1.5
@@ -134,7 +140,9 @@ class Saddle:
 def summed(hypothesis: Hypothesis, duel: Duel) -> float | None:
     """With a law known the rows are scored apart, and no rest smooths the ripples of whole counts.
     So if the types are few, this is the log-probability as a sum over them."""
-    mu, pi, n = hypothesis.outlier_laws[0], hypothesis.model.pi, hypothesis.n
+    mu = hypothesis.outlier_laws[0]
+    pi = hypothesis.model.pi
+    n = hypothesis.n
     if duel.gain is duel.alone and max(log_types(mu, n), log_types(pi, n)) < np.log(_FEW_TYPES):
         counts, logs = every_type(mu, n)
         return Crowd(hypothesis, duel, _FEW_TYPES).log_error(scores_of(duel, counts), logs)

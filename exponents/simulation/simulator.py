@@ -53,7 +53,8 @@ class Simulator:
     def __init__(self, model: Model, test: Test = None) -> None:
         if model.M == np.inf:
             raise ValueError("M is infinite, and a simulation needs a number of sequences")
-        self.model, self.chosen = model, test
+        self.model = model
+        self.chosen = test
         self.test = procedure_for(test, Given.of(model), model.false_alarm, dispersion=1)
         self._plans: dict[Hashable, Plan] = {}
 
@@ -135,7 +136,8 @@ class Simulator:
         return self.saddlepoint(self.experiment(n, self.truths[0]), smooth=True).log_value
 
     def _sample(self, experiment: Experiment, method: str, runner: Runner) -> Probability:
-        trials, near = plain.pilot_trials(experiment), self._plan_near(experiment)
+        trials = plain.pilot_trials(experiment)
+        near = self._plan_near(experiment)
         # Among very many rivals a duel is cheap to sample, and a whole table is dear.
         crowded = method != "plain" and self.model.M >= FEWEST and self._has_duels(experiment)
         if experiment.cells > MOST_CELLS and not crowded:

@@ -19,7 +19,8 @@ _LOG_FACTORIAL = np.array([lgamma(k + 1) for k in range(2**12)])
 
 # The totals must be met. The lead is steered only to within a part of its spread, since the last
 # few symbols could not make up for more.
-_TOTALS_LEEWAY, _LEAD_LEEWAY = 0.05, 0.1
+_TOTALS_LEEWAY = 0.05
+_LEAD_LEEWAY = 0.1
 
 
 def _whole_grid(nodes: Floats, logs: Floats) -> tuple[Floats, Floats]:
@@ -45,20 +46,23 @@ class Steps(NamedTuple):
     @classmethod
     @np.errstate(all="ignore")
     def of(cls, tilt: Tilt) -> "Steps":
-        K, N = tilt.sources.shape[1], max(x.shape[1] for x in tilt.nodes)
+        K = tilt.sources.shape[1]
+        N = max(x.shape[1] for x in tilt.nodes)
         grids = [*map(_whole_grid, tilt.nodes, tilt.logs)]
         tilt = Tilt.on(tilt.gain, tilt.sources, tilt.slopes, grids)
         found = tilt.moments()
         a, b, r = found.laws
         given_r = total(a * tilt.gains[0]) + total(b * tilt.gains[1])
-        nodes, widths = np.zeros((K, 3, N)), np.ones((K, 3, N))
+        nodes = np.zeros((K, 3, N))
+        widths = np.ones((K, 3, N))
         laws, gains = np.zeros((2, K, 3, N, N))
         for row, (law, gain) in enumerate(
             [(a, tilt.gains[0]), (b, tilt.gains[1]), (r[:, None], given_r[:, None])]
         ):
             _, R, size = law.shape
             nodes[:, row, :size], widths[:, row, :size] = grids[row]
-            laws[:, row, :R, :size], gains[:, row, :R, :size] = law, gain
+            laws[:, row, :R, :size] = law
+            gains[:, row, :R, :size] = gain
         some = laws > 1e-9
         spans = np.stack([some.argmax(3), N - 1 - some[..., ::-1].argmax(3)], 3)
         means = np.stack([total(laws * nodes[:, :, None]), total(laws * gains)], 3)
@@ -92,7 +96,8 @@ def _gap_below(nodes: Floats, y: int, row: int, k: int) -> float:
 @inlined
 def _spread(node: float, below: float, width: float, u: float) -> float:
     """A whole number about a node, from the tent that reaches 0 at its neighbours."""
-    u, above = u * width - 1, 2 * width - below
+    u = u * width - 1
+    above = 2 * width - below
     if u >= (below - 1) / 2:
         return node + _within(above, (2 * u - below + 1) / (above - 1))
     return node - _within(below, 2 * u / (below - 1)) if u >= 0 else node
@@ -108,20 +113,31 @@ def walk(
     The split of b's last two symbols is left to a `Line`.
     """
     order, nodes, widths, laws, spans, gains, means, due, leans, pulls = steps
-    K, masses, left, excess = len(order), np.zeros(nodes.shape[2] + 1), np.empty(4), np.empty(4)
+    K = len(order)
+    masses = np.zeros(nodes.shape[2] + 1)
+    left = np.empty(4)
+    excess = np.empty(4)
     orders = lgamma(totals[0] + 1) + lgamma(totals[1] + 1) + lgamma(totals[2] + 1)
     for trial in range(len(counts)):
-        left[0], left[1], left[2], left[3] = totals[0], totals[1], totals[2], due[0, 3]
-        chance, log_chance = 1.0, -orders
+        left[0] = totals[0]
+        left[1] = totals[1]
+        left[2] = totals[2]
+        left[3] = due[0, 3]
+        chance = 1.0
+        log_chance = -orders
         for y in range(K - 1):
-            given, off, steer = 0, 0.0, 0.0
+            given = 0
+            off = 0.0
+            steer = 0.0
             for i in range(4):
                 excess[i] = left[i] - due[y, i]
                 steer += leans[y, 3, i] * excess[i]
             for turn in range(3 - (y == K - 2)):
                 row = (turn + 2) % 3  # r comes first
-                lean, mass = off * pulls[y, row], 0.0
-                first, size = spans[y, row, given, 0], spans[y, row, given, 1] + 1
+                lean = off * pulls[y, row]
+                mass = 0.0
+                first = spans[y, row, given, 0]
+                size = spans[y, row, given, 1] + 1
                 for other in range(4):
                     lean += leans[y, row, other] * excess[other]
                 middle = lean * means[y, row, given, 0] + steer * means[y, row, given, 1]
@@ -130,17 +146,21 @@ def walk(
                     z = min(max(z, -4.0), 3.0) / 8 + 1
                     masses[k] = laws[y, row, given, k] * z**8  # nearly exp, and far quicker
                     mass += masses[k]
-                k, x = first, float(counts[trial, row, order[y]])
+                k = first
+                x = float(counts[trial, row, order[y]])
                 if drawing:
                     u = rng.random() * mass
                     while k < size - 1 and u >= masses[k]:
-                        u, k = u - masses[k], k + 1
+                        u = u - masses[k]
+                        k = k + 1
                     below = _gap_below(nodes, y, row, k)
                     x = _spread(nodes[y, row, k], below, widths[y, row, k], u / masses[k])
-                    counts[trial, row, order[y]], k = x, max(k - 1, first)
+                    counts[trial, row, order[y]] = x
+                    k = max(k - 1, first)
                 while k < size - 1 and x >= nodes[y, row, k + 1]:
                     k += 1
-                past, density = x - nodes[y, row, k], masses[k] / widths[y, row, k]
+                past = x - nodes[y, row, k]
+                density = masses[k] / widths[y, row, k]
                 gain = gains[y, row, given, k]
                 if past > 0:
                     after = masses[k + 1] / widths[y, row, k + 1] if k < size - 1 else 0.0
@@ -153,7 +173,8 @@ def walk(
                 log_chance += _LOG_FACTORIAL[int(x)] if x < len(_LOG_FACTORIAL) else lgamma(x + 1)
                 left[row] -= x
                 if row == 2:
-                    given, off = k, past
+                    given = k
+                    off = past
                 else:
                     left[3] -= gain
             if chance < 1e-200:

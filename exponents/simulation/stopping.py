@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints, Seed, Shaped
 from ..core.display import html_table
-from ..core.model import Model, error_level, require_one_point, whole_numbers
+from ..core.model import Model, as_integers, error_level, require_one_point
 from ..core.progress import ticking, with_progress
 from ..core.rules import NoAnswerError
 from ..theorems import sequential_exponent
@@ -64,8 +64,11 @@ class StoppingTime:
 def _run(edges: Floats, M: int, log_odds: float, usual: bool, job: tuple[int, int]) -> Ints:
     from ..procedures.gl.sequential import State, run_trials  # Numba loads on first use
 
-    (trials, seed), state, done = job, State.start(M, edges.shape[1]), 0
-    rng, found = np.random.Generator(np.random.SFC64(seed)), np.zeros((2, trials), np.int64)
+    trials, seed = job
+    state = State.start(M, edges.shape[1])
+    done = 0
+    rng = np.random.Generator(np.random.SFC64(seed))
+    found = np.zeros((2, trials), np.int64)
     while done < trials:
         fuel = _SLICE // state.counts.size + 1
         done = run_trials(state, edges, log_odds, usual, rng, fuel, done, *found)
@@ -118,12 +121,10 @@ def stopping_time(
         raise NoAnswerError("the sequential rules are for one outlier law, with nothing known")
     if rule not in ("mixture", "usual"):
         raise ValueError(f"rule is {rule!r:.60}; give 'mixture' or 'usual'")
-    M, K, log_odds, G = (
-        model.M,
-        len(model.pi),
-        -np.log(error_level(error)),
-        sequential_exponent(model),
-    )
+    M = model.M
+    K = len(model.pi)
+    log_odds = -np.log(error_level(error))
+    G = sequential_exponent(model)
     work = M * (log_odds + 4 * K * (1 if rule == "mixture" else 2 * M)) / max(G.value, 1e-300)
     if work > _MOST_WORK:
         raise ValueError(
@@ -131,7 +132,8 @@ def stopping_time(
             "samples; the mean length is at least log(1/error) over that exponent"
         )
     trials = np.clip(_BUDGET // work, 50, 2000) if trials is None else trials
-    trials, chunk = int(whole_numbers("trials", trials, 2, 10**8)), int(10**6 / work) + 1
+    trials = int(as_integers("trials", trials, 2, 10**8))
+    chunk = int(10**6 / work) + 1
     sizes = [min(chunk, trials - start) for start in range(0, trials, chunk)]
     jobs = zip(
         sizes, np.random.default_rng(rng).integers(2**63, size=len(sizes)).tolist(), strict=True

@@ -40,14 +40,17 @@ class Moments(NamedTuple):
 
 def _grid(mean: Floats, deviation: Floats, total: float, most: int) -> tuple[Floats, Floats]:
     """Nodes (K, nodes), and their weights. Near 0 they are the whole numbers themselves."""
-    root, spread = np.sqrt(mean), _REACH * deviation / (2 * np.sqrt(mean + 1))
+    root = np.sqrt(mean)
+    spread = _REACH * deviation / (2 * np.sqrt(mean + 1))
     low = np.floor(np.maximum(root - spread, 0) ** 2)[:, None]
     high = np.minimum((root + spread) ** 2 + 3 * (mean > 0), total)[:, None]
     if not np.isfinite(high).all():
         raise NoSaddleError("no tilt of the counts reaches these errors")
     count = int(min(np.ceil((high - low).max()) + 1, most))
-    i, spare = np.arange(count), np.maximum(high - low - (count - 1), 0)
-    power, t = np.where(low > 0, 1, 3), i / max(count - 1, 1)
+    i = np.arange(count)
+    spare = np.maximum(high - low - (count - 1), 0)
+    power = np.where(low > 0, 1, 3)
+    t = i / max(count - 1, 1)
     nodes = low + i + spare * t**power
     weights = 1 + spare * power * t ** (power - 1) / max(count - 1, 1)
     weights[:, -1] = (weights[:, -1] + 1) / 2
@@ -97,7 +100,9 @@ class Tilt:
         Row b may stray in any direction, and one symbol may make up the whole lead, so the grids
         are laid once to reach that far. The others give way to b, and must be finely resolved.
         """
-        totals, K, goal = sources.sum(1), sources.shape[1], max(duel.goal, 1)
+        totals = sources.sum(1)
+        K = sources.shape[1]
+        goal = max(duel.goal, 1)
         if duel.favourite is not None:  # then the rows have one way to go, perhaps to a face
             with suppress(NoSaddleError, np.linalg.LinAlgError):
                 start = cls.about(duel.gain, sources, np.zeros(5), sources, np.sqrt(sources))
@@ -117,25 +122,35 @@ class Tilt:
         return tilt.solved(DUEL, duel.goal, regrid=False)
 
     def moments(self) -> Moments:
-        r, (K, R) = self.nodes[2], self.nodes[2].shape
+        r = self.nodes[2]
+        K, R = self.nodes[2].shape
         log_r = self.logs[2] + self.slopes[2] * r
-        given, within, laws = np.empty((K, R, 5)), np.zeros((K, R, 5, 5)), []
+        given = np.empty((K, R, 5))
+        within = np.zeros((K, R, 5, 5))
+        laws = []
         for row in 0, 1:
-            x, g = self.nodes[row] - self.nodes[row][:, :1], self.gains[row]
+            x = self.nodes[row] - self.nodes[row][:, :1]
+            g = self.gains[row]
             law = (self.logs[row] + self.slopes[row] * self.nodes[row])[:, None] + self.slopes[
                 3 + row
             ] * g
             law = np.exp(law - (top := law.max(2, keepdims=True)), out=law)
             law /= (mass := law.sum(2, keepdims=True))
             log_r += (top + np.log(mass))[..., 0]
-            powers, weighted = np.stack([x, x * x], 2), law * g
-            (x1, x2), xg = np.moveaxis(law @ powers, 2, 0), (weighted @ x[..., None])[..., 0]
-            g1, g2 = np.einsum("yrk->yr", weighted), np.einsum("yrk,yrk->yr", weighted, g)
-            given[..., row], given[..., 3 + row] = x1 + self.nodes[row][:, :1], g1
-            within[..., row, row], within[..., 3 + row, 3 + row] = x2 - x1 * x1, g2 - g1 * g1
+            powers = np.stack([x, x * x], 2)
+            weighted = law * g
+            x1, x2 = np.moveaxis(law @ powers, 2, 0)
+            xg = (weighted @ x[..., None])[..., 0]
+            g1 = np.einsum("yrk->yr", weighted)
+            g2 = np.einsum("yrk,yrk->yr", weighted, g)
+            given[..., row] = x1 + self.nodes[row][:, :1]
+            given[..., 3 + row] = g1
+            within[..., row, row] = x2 - x1 * x1
+            within[..., 3 + row, 3 + row] = g2 - g1 * g1
             within[..., row, 3 + row] = within[..., 3 + row, row] = xg - x1 * g1
             laws.append(law)
-        given[..., 2], top = r, log_r.max(1, keepdims=True)
+        given[..., 2] = r
+        top = log_r.max(1, keepdims=True)
         law = np.exp(log_r - top)
         law /= (mass := law.sum(1, keepdims=True))
         means = np.einsum("yr,yri->yi", law, given)
@@ -163,12 +178,11 @@ class Tilt:
         """Move the slopes along the rows of `basis`, until the counts have their totals, and any
         other row's sum has the mean `goal`. That is a convex problem, for Newton's method."""
         aims = basis[:, :3] @ self.sources.sum(1) + goal * basis[:, 3:].any(1)
-        tilt, found = self, self.moments()
+        tilt = self
+        found = self.moments()
         for _ in range(80):
-            gradient, hessian = (
-                basis @ found.means.sum(0) - aims,
-                basis @ found.covariances.sum(0) @ basis.T,
-            )
+            gradient = basis @ found.means.sum(0) - aims
+            hessian = basis @ found.covariances.sum(0) @ basis.T
             step = -np.linalg.solve(hessian + 1e-12 * np.diag(hessian.diagonal() + 1e-9), gradient)
             if not (decrement := -gradient @ step) >= 0:
                 break
@@ -181,14 +195,16 @@ class Tilt:
                         < found.log_mgf - 0.1 * length * decrement
                     ):
                         break
-                tilt, found = moved, after
+                tilt = moved
+                found = after
             deviations = np.sqrt(np.maximum(np.einsum("yii->iy", found.covariances)[:3], 0))
             if not regrid or tilt._fits(found, deviations):
                 if decrement <= 1e-3:
                     return tilt, found
                 continue
             # A law at its grid's end, or between its nodes, looks narrower than it is.
-            means, spans = found.means.T[:3], np.array([np.ptp(x, 1) for x in tilt.nodes])
+            means = found.means.T[:3]
+            spans = np.array([np.ptp(x, 1) for x in tilt.nodes])
             deviations = np.maximum(1.25 * deviations, spans / (5 * _REACH))
             tilt = Tilt.about(self.gain, self.sources, tilt.slopes, means, deviations)
             found = tilt.moments()
@@ -204,7 +220,9 @@ class Tilt:
 
         It is Skovgaard's double saddlepoint, in Barndorff-Nielsen's form.
         """
-        totals, theta, w = self.sources.sum(1), self.slopes[4], self.signed_root(found, goal)
+        totals = self.sources.sum(1)
+        theta = self.slopes[4]
+        w = self.signed_root(found, goal)
         spread = np.linalg.slogdet(basis @ found.covariances.sum(0) @ basis.T)[1]
         log_u = np.log(abs(theta)) + (spread - np.log(basis[:-1, :3] @ totals).sum()) / 2
         return float(w + (log_u - np.log(abs(w))) / w if abs(w) > 0.3 else w)

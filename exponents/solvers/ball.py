@@ -43,7 +43,8 @@ def ball_radius(optimal: Floats, mu: Floats, pi: Floats, M: Ints, T: int) -> Flo
 def _path(u: Floats, half: Floats, e: Floats) -> tuple[Floats, Floats]:
     """Solve for e, in place, by Newton's method. Return expm1(e) and the residual."""
     above = np.fmin(half / (1 + u), np.log1p(np.maximum(half, 0) / u))  # the equation is convex
-    tolerance, lift = 1e-14 * np.abs(half), 1 + u
+    tolerance = 1e-14 * np.abs(half)
+    lift = 1 + u
     for _ in range(50):
         rise = np.expm1(np.minimum(e, above, out=e))
         d = u * rise
@@ -56,7 +57,8 @@ def _path(u: Floats, half: Floats, e: Floats) -> tuple[Floats, Floats]:
 
 def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nearest:
     half = np.where(mu > 0, log_ratio(mu, pi, mu - pi), LOG_ZERO) * (pi > 0) / 2
-    aim, e = radius * (1 - _MARGIN), np.full_like(half, np.inf)
+    aim = radius * (1 - _MARGIN)
+    e = np.full_like(half, np.inf)
 
     def overshoot(s: Floats) -> tuple[Floats, Floats, tuple[Floats, ...]]:
         u = s / (1 - s)

@@ -27,7 +27,8 @@ def ceiling(L: Lagrangian) -> Floats:
 
 def bound(method: Relaxation, L: Lagrangian, boxes: Boxes, cutoff: Floats, which: Ints) -> Relaxed:
     """Raise the lower bounds of the boxes at `which`; the other arguments have an entry a box."""
-    L, lower = L.take(which), boxes.lower[which]
+    L = L.take(which)
+    lower = boxes.lower[which]
     impossible = ceiling(L)
     cutoff = np.minimum(cutoff[which], impossible)
     relaxed = method(L, boxes.take(which), cutoff, np.minimum(cutoff, 2 * lower + 1))

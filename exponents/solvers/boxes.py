@@ -39,7 +39,8 @@ def scatter(d: Floats) -> Floats:
 
 def chord(L: Lagrangian, boxes: Boxes) -> tuple[Floats, Floats]:
     """The intercept and the slope of f's chord across each box."""
-    at_lo, at_hi = scatter(boxes.lo), scatter(boxes.hi)
+    at_lo = scatter(boxes.lo)
+    at_hi = scatter(boxes.hi)
     slope = (at_hi - at_lo) / (boxes.hi - boxes.lo)
     return (at_lo - slope * boxes.lo) * L.pooled[0], slope * L.pooled[0]
 

@@ -32,7 +32,8 @@ _FEW_BOXES, _FEW_SHARES = 16, 400  # a batch this small costs what one box does
 def _root(events: Events, L: Lagrangian, lower: Floats, cheapest: CheapestErrors) -> Boxes:
     # The spare hundredth keeps the best error so far off the walls of the box.
     lo, hi = root(L, np.minimum(cheapest.upper[events.owners] * 1.01, ceiling(L)))
-    each, no_start = np.arange(len(events)), np.full((len(L.n) + 1, len(events)), np.nan)
+    each = np.arange(len(events))
+    no_start = np.full((len(L.n) + 1, len(events)), np.nan)
     return consistent(L, Boxes(each, lower, 0 * each, lo, hi, no_start))[0]
 
 
@@ -43,15 +44,18 @@ def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tupl
     """
     L = Lagrangian.of(events)
     boxes = _root(events, L, lower, cheapest)
-    lower, types = np.full(len(events), np.inf), L.p.copy()
-    events, L = events.take(boxes.events), L.take(boxes.events)
+    lower = np.full(len(events), np.inf)
+    types = L.p.copy()
+    events = events.take(boxes.events)
+    L = L.take(boxes.events)
     relaxed = bound(dual, L, boxes, cheapest.cutoff(events.owners), np.arange(len(boxes)))
     found = newton(L, relaxed.x, relaxed.kappa, cheapest.upper[events.owners], face=L.support)
     cheapest.offer(events, found.upper, found.types, found.lower)
     point = L.normalised(relaxed.x)
     offer_nudge(events, L, point, cheapest)
     offer_spread(events, point, cheapest)
-    lower[boxes.events], types[..., boxes.events] = np.fmax(boxes.lower, found.lower), point.q
+    lower[boxes.events] = np.fmax(boxes.lower, found.lower)
+    types[..., boxes.events] = point.q
     return lower, types
 
 
@@ -59,12 +63,14 @@ def _split(whole: Lagrangian, boxes: Boxes, relaxed: Relaxed, alike: Bools) -> B
     """Branch once, and while the boxes are few up to twice more: a small batch costs no less."""
     place = (relaxed.d - boxes.lo) / (boxes.hi - boxes.lo)
     # A share that sits at an end of its range has an exact chord there, and seldom needs a cut.
-    v, d = relaxed.cut_weights * np.where((place > 0.01) & (place < 0.99), 1, 1e-3), relaxed.d
+    v = relaxed.cut_weights * np.where((place > 0.01) & (place < 0.99), 1, 1e-3)
+    d = relaxed.d
     for margin in _MARGINS:
         boxes, keep = consistent(whole.take(boxes.events), boxes)
         v, d = take(keep, v, d)
         boxes = branch(whole.take(boxes.events), boxes, alike, v, d, margin)
-        v, d = np.tile(v, 2), np.tile(d, 2)
+        v = np.tile(v, 2)
+        d = np.tile(d, 2)
         if v[0].size > _FEW_SHARES or len(boxes) > _FEW_BOXES:
             break
     return consistent(whole.take(boxes.events), boxes)[0]
@@ -79,7 +85,8 @@ def _refine(
     cheapest: CheapestErrors,
 ) -> Boxes:
     """Bound the boxes, look for cheap errors in the best, and split those that stay open."""
-    events, L = events.take(boxes.events), whole.take(boxes.events)
+    events = events.take(boxes.events)
+    L = whole.take(boxes.events)
     relaxed = bound_boxes(events, L, boxes, cheapest.cutoff(events.owners))
     keep = cheapest.prune(events.owners, boxes.lower)
     hopeful = keep[ranks(events.owners[keep], boxes.lower[keep]) < _HOPEFUL]
@@ -92,7 +99,9 @@ def _refine(
             x, dual_types = take(hopeful, relaxed.x, dual_types)
             offer_partition(*best, x, dual_types, cheapest)
         keep = cheapest.prune(events.owners, boxes.lower)
-    boxes, L, relaxed = boxes.take(keep), L.take(keep), relaxed.take(keep)
+    boxes = boxes.take(keep)
+    L = L.take(keep)
+    relaxed = relaxed.take(keep)
     boxes = narrow(L, boxes, relaxed, cheapest.upper[events.owners[keep]])
     return _split(whole, boxes, relaxed, alike)
 

@@ -51,7 +51,9 @@ class _Iterate(Batch):
         return (raw - (self.point.q * raw).sum(1, keepdims=True)) * self.L.support
 
     def tighten(self, found: Brackets, gradient: Floats) -> None:
-        point, U, places = self.point, _statistics(self.point), self.places
+        point = self.point
+        U = _statistics(self.point)
+        places = self.places
         left = (self.L.n * descent_left(np.abs(gradient).max(1), np.ones(1))).sum(0)
         lower = point.F + (self.nu * (U - self.cap)).sum(0) - left
         found.lower[places] = np.fmax(found.lower[places], lower)
@@ -60,7 +62,11 @@ class _Iterate(Batch):
         found.types[..., places[better]] = point.q[..., better]
 
     def step(self, gradient: Floats, bold: bool) -> None:
-        L, point, nu, cap, U = self.L, self.point, self.nu, self.cap, _statistics(self.point)
+        L = self.L
+        point = self.point
+        nu = self.nu
+        cap = self.cap
+        U = _statistics(self.point)
         # It aims a little inside the caps, so that the last iterate is feasible.
         inside = np.clip(0.2 * _TOLERANCE * point.F / nu.sum(0), 2e-15 * cap, 1e-3 * cap)
         misses = np.zeros((len(L.n) + 2, len(cap)))
@@ -77,7 +83,8 @@ class _Iterate(Batch):
         dx, _, dnu = solve(np.where(binding, 0, 1e300))
         if some(slack := binding & (nu == 0) & (dnu < 0)):  # the other cap sees to this one
             dx, _, dnu = solve(np.where(binding & ~slack, 0, 1e300))
-        dx, growth = dx * L.support, dnu / (1 + nu)
+        dx = dx * L.support
+        growth = dnu / (1 + nu)
         if not bold:  # a step that turns back halves the reach
             turn = (growth * self.last).sum(0) * binding.any(0)
             self.reach = np.minimum(self.reach * np.where(turn < 0, 0.5, 1 + (turn > 0) / 2), 0.8)
@@ -94,7 +101,8 @@ class _Iterate(Batch):
 def least_capped(L: Lagrangian, cap: Floats) -> Brackets:
     """Bracket each event. The cells' sources must be two laws at most."""
     at_sources = _statistics(L.at(np.zeros(L.p.shape)))
-    free, meet = (at_sources <= cap * (1 + 1e-15)).all(0), L.support.all(0).any(0)
+    free = (at_sources <= cap * (1 + 1e-15)).all(0)
+    meet = L.support.all(0).any(0)
     # At a cap of 0 all the types are equal. If they cannot be, the sources have the least scatter.
     x, level = _towards_the_mean(L, L.n, LOG_ZERO)
     upper = np.where(free, 0, np.where(meet, -L.n.sum(0) * level, np.inf))
@@ -112,7 +120,8 @@ def least_capped(L: Lagrangian, cap: Floats) -> Brackets:
         if not len(going):
             break
         if len(going) < len(it.places) * (0.5 if steps else 1):
-            it, gradient = it.take(going), gradient.take(going, -1)
+            it = it.take(going)
+            gradient = gradient.take(going, -1)
         it.step(gradient, steps < _BOLD_STEPS)
         gradient = it.gradient()
         if steps:

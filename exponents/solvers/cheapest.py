@@ -36,7 +36,8 @@ class CheapestErrors:
         if some(wins):
             winners = wins.nonzero()[0]
             if not every(wins):
-                events, types = events.take(winners), types.take(winners, -1)
+                events = events.take(winners)
+                types = types.take(winners, -1)
             self.upper[events.owners] = costs[winners]
             self.convex[events.owners] = dual is not None and (dual >= costs * (1 - 1e-9))[winners]
             self._latest[events.owners] = len(self._offers)

@@ -61,7 +61,8 @@ def _start(symbols: Symbols, multipliers: Floats, at: Choices, gap: Floats) -> _
 
 def _step(it: _Iterate, at: Choices) -> Floats:
     """Take one Newton step towards the central path. Return how far the bound may yet rise."""
-    weights, gamma = it.weights, it.multipliers[3]
+    weights = it.weights
+    gamma = it.multipliers[3]
     slacks = at.h - at.h.min(0) + it.floor
     gap = (weights * slacks).sum((0, 1)) + gamma * it.path.slack
     barrier = it.path.barrier(gap, 2 * len(it.floor))
@@ -108,7 +109,8 @@ def _value(symbols: Symbols, multipliers: Floats, at: Choices) -> Floats:
 
 def _relaxed(L: Lagrangian, boxes: Boxes, mixture: _Mixture) -> Relaxed:
     """The mixed types, weighted for a cut at the symbols whose U is below their choices' mean."""
-    m, weights = L.n[2], mixture.weights
+    m = L.n[2]
+    weights = mixture.weights
 
     def U(q: Floats) -> Floats:
         v = (q[1] + m * q[2]) / (m + 1)
@@ -122,7 +124,8 @@ def _relaxed(L: Lagrangian, boxes: Boxes, mixture: _Mixture) -> Relaxed:
     vanishing = np.zeros(q.shape, bool)
     # Each symbol is rounded to its likelier choice, but for the one to be cut.
     vanishing[1] = (weights[0] > 0.5) & (boxes.lo[1] < 1e-9 - 1) & (cut_weights[1] < point.v[1])
-    d, prices = np.expm1(point.slopes[0]), np.zeros_like(q)
+    d = np.expm1(point.slopes[0])
+    prices = np.zeros_like(q)
     return Relaxed(
         mixture.lower, mixture.multipliers, point.x, d, cut_weights, vanishing, prices, point.v
     )
@@ -146,7 +149,8 @@ def convexify(L: Lagrangian, boxes: Boxes, cutoff: Floats, goal: Floats) -> Rela
             if not going.any():
                 break
             keep = np.flatnonzero(going)
-            it, live = it.take(keep), live[keep]
+            it = it.take(keep)
+            live = live[keep]
         at = choices(it.symbols, it.multipliers)
         lower = np.fmax(best.lower[live], _value(it.symbols, it.multipliers, at))
         best.put(live, _Mixture(lower, it.multipliers, it.weights, at.q))

@@ -71,7 +71,8 @@ class Lagrangian(Batch):
 
     @classmethod
     def of(cls, events: Events) -> "Lagrangian":
-        n, p = events.sizes, events.sources
+        n = events.sizes
+        p = events.sources
         masses = _together(events.rule, events.roles) * n
         totals = masses.sum(2, keepdims=True)
         weights = masses / totals
@@ -91,12 +92,15 @@ class Lagrangian(Batch):
         half = x / 2
         root = np.exp(half)
         halfway = self.p * root
-        q, excess = halfway * root, (halfway + self.p) * np.expm1(half)
+        q = halfway * root
+        excess = (halfway + self.p) * np.expm1(half)
         both = np.einsum("scdb,idkb->isckb", self.weights, np.array([q, excess]))
-        means, rises = both[0], both[1]
+        means = both[0]
+        rises = both[1]
         drifts = log_ratio(means, self.centres, rises)
         slopes = (x + self.offsets - drifts) * self.pooled
-        logs, mass = np.concatenate([x[None], slopes]), self.n[:, None] * q
+        logs = np.concatenate([x[None], slopes])
+        mass = self.n[:, None] * q
         sums = np.einsum("ckb,sckb->sb", mass, logs)
         sums[0] -= np.einsum("cb,ckb->b", self.n, excess)
         # These plain sums cancel where F is small, and U drowns in F's rounding where it is large.

@@ -58,7 +58,8 @@ def bordered_step(
     system = np.empty((C, 2 * C + J + 1, *q.shape[1:]))
     system[:, :C] = jacobian
     system[:, C : 2 * C] = identity(C)
-    system[:, 2 * C : -1], system[:, -1] = normals, -gradient
+    system[:, 2 * C : -1] = normals
+    system[:, -1] = -gradient
     responses = eliminate(system)
 
     border = np.empty((C + J, C + J + 1, q.shape[-1]))

@@ -106,7 +106,8 @@ class _Iterate(Batch):
         misses = np.zeros((len(point.q) + 1, len(kappa)))
         misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
         normal = (point.slopes[1] - point.slopes[0]) * self.free
-        jacobian, softness = self.L.jacobian(point, 1 - kappa, kappa), 1e300 * hold_multiplier
+        jacobian = self.L.jacobian(point, 1 - kappa, kappa)
+        softness = 1e300 * hold_multiplier
         dx, _, dlam = bordered_step(
             jacobian, gradient, normal[:, None], point.q, point.mass, misses, softness
         )
@@ -114,14 +115,18 @@ class _Iterate(Batch):
 
     def move(self, dx: Floats, dlam: Floats, local: bool) -> bool:
         """Step, but keep λ above 0 and, unless `local`, below 1. Say if the step was small."""
-        kappa, lam = self.kappa, 1 - self.kappa
+        kappa = self.kappa
+        lam = 1 - self.kappa
         if small := every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):
             self.pressed.fill(0)
         else:
             room = np.where(dlam > 0, np.inf if local else 0.8 * kappa, lam / 2) / np.abs(dlam)
             length = np.minimum(room, safe_length(self.point.q, dx))
-            dx, dlam, self.pressed = length * dx, length * dlam, (self.pressed + 1) * (room < 1)
-        self.point, self.kappa = self.L.normalised(self.point.x + dx), kappa - dlam
+            dx = length * dx
+            dlam = length * dlam
+            self.pressed = (self.pressed + 1) * (room < 1)
+        self.point = self.L.normalised(self.point.x + dx)
+        self.kappa = kappa - dlam
         return small
 
 
@@ -140,7 +145,8 @@ def newton(
     entries of x move and λ may pass 1: that is a local search, good for upper bounds. With
     `hold_multiplier`, λ stays as it is and `lower` bounds min L for that λ.
     """
-    B, local = len(kappa), face is not None
+    B = len(kappa)
+    local = face is not None
     found = Brackets(np.zeros(B), np.full(B, np.inf), L.p.copy())
     free = (L.support if face is None else face).astype(np.float64)
     it = _Iterate(L, np.arange(B), cutoff, free, found, L.normalised(x), kappa, np.zeros(B))
@@ -154,7 +160,8 @@ def newton(
                 break
             if not every(going):
                 found.put(it.places, it.best)
-                it, gradient = it.take(going.nonzero()[0]), gradient.compress(going, -1)
+                it = it.take(going.nonzero()[0])
+                gradient = gradient.compress(going, -1)
         approaching &= it.move(*it.direction(gradient, hold_multiplier), local)
     if it.best is not found:
         found.put(it.places, it.best)

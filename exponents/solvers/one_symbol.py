@@ -62,7 +62,8 @@ def _dip(y: Symbols, log_odds: Floats, multipliers: Floats) -> tuple[Floats, Boo
     indeed their mean. From the right, Newton's method on a convex E cannot pass its larger root.
     """
     nu_a, nu_b, nu_r, gamma = multipliers
-    lam, N = 1 + gamma, y.m + 1
+    lam = 1 + gamma
+    N = y.m + 1
     z = last = y.right
     for _ in range(100):
         rest = _rest(z, y.m)
@@ -93,7 +94,8 @@ class _Named(NamedTuple):
     @classmethod
     def at(cls, z: Floats, m: Floats) -> "_Named":
         log_b, log_r = _one_and_rest(z, m)
-        share, other_share = np.exp(log_b) / (m + 1), np.exp(log_r) * (m / (m + 1))
+        share = np.exp(log_b) / (m + 1)
+        other_share = np.exp(log_r) * (m / (m + 1))
         return cls(z, share, other_share, log_r, share * log_b + other_share * log_r)
 
 
@@ -122,8 +124,10 @@ def _hessian(
 ) -> tuple[Floats, Floats]:
     """The `directions` and `stiffness` of `Choices`. Its terms are how h gives way as a moves, as
     v moves, as they move apart against U′, and, in a dip, as z moves."""
-    b, mr = named.share * Nv, named.other_share * Nv
-    zero, one = np.zeros_like(a), np.ones_like(a)
+    b = named.share * Nv
+    mr = named.other_share * Nv
+    zero = np.zeros_like(a)
+    one = np.ones_like(a)
     by_a = np.array([one, zero, zero, log_a])
     by_v = np.array(
         [zero, named.share, named.other_share, named.other_share * log_r - named.scatter]
@@ -139,7 +143,8 @@ def _hessian(
 def choices(y: Symbols, multipliers: Floats) -> Choices:
     """The two points at which each symbol can be cheapest."""
     nu_a, nu_b, nu_r, gamma = multipliers
-    lam, log_odds = 1 + gamma, np.fmax(np.log(y.mu) - np.log(y.pi), -1e6).clip(max=1e6)
+    lam = 1 + gamma
+    log_odds = np.fmax(np.log(y.mu) - np.log(y.pi), -1e6).clip(max=1e6)
     dip, dips = _dip(y, log_odds, multipliers)
     named = _Named.at(np.array([y.left, dip]), y.m)
 
@@ -150,7 +155,8 @@ def choices(y: Symbols, multipliers: Floats) -> Choices:
     Nv, Nv_rise = _tilted((y.m + 1) * y.pi, -price - lam * named.other_share * log_r)
     h = -a_rise - Nv_rise - nu_a * y.mu - (nu_b + y.m * nu_r) * y.pi
 
-    b, r = named.share * Nv, named.other_share * Nv / y.m
+    b = named.share * Nv
+    r = named.other_share * Nv / y.m
     violation = a * log_a + Nv * (named.other_share * log_r - named.scatter)  # U′ − U
     gradient = np.array([a_rise, b - y.pi, Nv_rise - (b - y.pi), violation])
     return Choices(

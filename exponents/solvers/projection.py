@@ -20,7 +20,9 @@ def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats, Floats]:
     def dual(theta: Floats) -> float:
         return -log_mean_exp(p, theta @ G, axis=0).item()
 
-    theta, upper, best = np.zeros(len(G)), np.inf, p
+    theta = np.zeros(len(G))
+    upper = np.inf
+    best = p
     for _ in range(1000):
         lower = dual(theta) + 0.0
         if lower > 1 - np.log(p.min()):  # more than any type can cost
@@ -29,7 +31,8 @@ def i_projection(p: Floats, G: Floats) -> tuple[float, float, Floats, Floats]:
         q = np.exp(np.log(p) + x)
         margins = G @ q
         if (margins >= -1e-14).all():
-            upper, best = float(kl_terms(q, p, x).sum()), q
+            upper = float(kl_terms(q, p, x).sum())
+            best = q
             if theta @ np.abs(margins) <= 1e-11 * upper + 1e-15 * theta.sum():
                 break
         # The Newton step within θ ≥ 0 is a non-negative least-squares problem.

@@ -119,13 +119,15 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
     """
     sign = -1 if dual else 1
     it = _start(L, boxes, scale)
-    best, live = Relaxed.blank(L), np.arange(len(boxes))
+    best = Relaxed.blank(L)
+    live = np.arange(len(boxes))
     for _ in range(_STEPS):
         L = it.L
         point = L.at(it.x)
         d = np.expm1(point.slopes[0])
         if dual:
-            phi, phi_slopes = point.U, point.slopes[0]
+            phi = point.U
+            phi_slopes = point.slopes[0]
         else:
             intercept, slope = it.chord
             phi = (L.n * (point.v * (intercept + slope * d)).sum(1)).sum(0)
@@ -155,7 +157,8 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
             if not going.any():
                 break
             keep = np.flatnonzero(going)
-            it, point = it.take(keep), point.take(keep)
+            it = it.take(keep)
+            point = point.take(keep)
             live, d, constraint, normal, costs = take(keep, live, d, constraint, normal, costs)
         _step(it, point, d, constraint, normal, costs, dual)
     return best
@@ -171,7 +174,8 @@ def _step(
     dual: bool,
 ) -> None:
     """Take one Newton step towards the central path, and stop short of the boundary."""
-    L, q = it.L, point.q
+    L = it.L
+    q = point.q
     slacks = np.where(L.support, point.v * _SIDES * (d - it.ends), 1)
     products = (it.z * slacks).sum((0, 1, 2)) + it.gamma * it.path.slack
     barrier = it.path.barrier(products, 2 * L.support.sum((0, 1)))

@@ -33,7 +33,9 @@ class Path:
     """The tilted laws between two product laws, whose factors are on the first axis."""
 
     def __init__(self, p: Floats, q: Floats) -> None:
-        self.p, self.q, self.common = p, q, (p > 0) & (q > 0)
+        self.p = p
+        self.q = q
+        self.common = (p > 0) & (q > 0)
         self.disjoint = ~self.common.any(1).all(0)
         self.ratio = log_ratio(p, q, p - q) * self.common
 
@@ -53,7 +55,8 @@ def chernoff_of_products(p: Floats, q: Floats) -> Chernoff:
 
     def imbalance(s: Floats) -> tuple[Floats, Floats, Chernoff]:
         _, law, from_p, from_q, variance = path.at(s)
-        lower, upper = s * from_p + (1 - s) * from_q, np.maximum(from_p, from_q)
+        lower = s * from_p + (1 - s) * from_q
+        upper = np.maximum(from_p, from_q)
         excess = np.copysign(upper - lower, from_q - from_p) * ~path.disjoint
         # The excess is the imbalance times s or 1 − s, so it vanishes at an optimal end too.
         slope = variance * np.where(from_q > from_p, s, 1 - s)
@@ -71,7 +74,8 @@ def chernoff_of_products(p: Floats, q: Floats) -> Chernoff:
 
 def nearest_within(path: Path, rate: Floats) -> tuple[Floats, Floats, Tilted]:
     """Bracket the least D(t‖q) over D(t‖p) ≤ rate. The multiplier at s is s/(1 − s)."""
-    at_q, at_p = path.at(np.zeros_like(rate)), path.at(np.ones_like(rate))
+    at_q = path.at(np.zeros_like(rate))
+    at_p = path.at(np.ones_like(rate))
     # The ends of the path are p and q only where the other law's support holds theirs.
     nearest = at_p.from_p * (path.common != (path.p > 0)).any((0, 1))
     between = (nearest < rate) & (rate < at_q.from_p) & ~path.disjoint

@@ -46,7 +46,8 @@ def offer_spread(events: Events, point: Point, cheapest: CheapestErrors) -> None
         return
     deficits = point.U_rival - point.U + MARGIN * point.F
     for b in np.flatnonzero((deficits > 0) & (events.sizes[named] > 1)):
-        t, q = int(events.sizes[named, b]), point.q[..., b]
+        t = int(events.sizes[named, b])
+        q = point.q[..., b]
         if point.F[b] + deficits[b] >= cheapest.upper[events.owners[b]]:
             continue
         if (members := _spread(q[named], t, deficits[b])) is not None:
@@ -64,7 +65,8 @@ def offer_faces(events: Events, L: Lagrangian, relaxed: Relaxed, cheapest: Cheap
     # Between far laws the minimiser may be the sources, conditioned on disjoint sets of symbols.
     scarce = relaxed.vanishing | (relaxed.d < -0.9)
     _offer_if_feasible(events, L.normalised(np.where(scarce, LOG_ZERO, 0.0)), cheapest)
-    x, face = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x), L.support & ~relaxed.vanishing
+    x = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x)
+    face = L.support & ~relaxed.vanishing
     found = newton(L, x, relaxed.kappa, cheapest.upper[events.owners], face=face)
     cheapest.offer(events, found.upper, found.types)
 
@@ -87,7 +89,8 @@ def offer_nudge(events: Events, L: Lagrangian, point: Point, cheapest: CheapestE
     useful = point.G < cheapest.cutoff(events.owners)
     near = np.flatnonzero(useful & (miss < 1e-3 * point.F))
     if len(near):
-        L, point = L.take(near), point.take(near)
+        L = L.take(near)
+        point = point.take(near)
         other = L.normalised(point.x + point.slopes[0] * np.where(point.feasible, -1, 0.1))
         good, bad = np.where(point.feasible, [point.q, other.q], [other.q, point.q])
         _offer_between(events.take(near), L, good, bad, cheapest)
@@ -117,11 +120,13 @@ def offer_partition(
     point = L.normalised(x)
     order = np.argsort(point.q[0] / point.v[1], axis=0)
     sizes = np.take_along_axis(point.v[1] / L.own_weights[1], order, 0)
-    packed, room = np.zeros(sizes.shape, bool), np.ones(len(events))
+    packed = np.zeros(sizes.shape, bool)
+    room = np.ones(len(events))
     for _ in range(8):
         fits = ~packed & (sizes <= room)
         fits &= np.cumsum(sizes * fits, 0) <= room
-        packed, room = packed | fits, room - (sizes * fits).sum(0)
+        packed = packed | fits
+        room = room - (sizes * fits).sum(0)
     named = np.take_along_axis(packed, np.argsort(order, axis=0), 0)
     x = np.where([named & False, ~named, named], LOG_ZERO, point.drift)
     offer_crossings(events, L, x, dual_types, cheapest)

@@ -49,12 +49,14 @@ def compare(
     model: Model, *, solver: Solver = "auto", bits: bool = False
 ) -> tuple[Columns, Exponent]:
     """One row for each point of the model, and the GL result. `pair` numbers the pairs of laws."""
-    gl, optimal = gl_exponent(model, solver=solver), optimal_exponent(model, solver=solver)
+    gl = gl_exponent(model, solver=solver)
+    optimal = optimal_exponent(model, solver=solver)
     certified = np.ravel(gl.certified & optimal.certified)
     bound = np.full(len(certified), np.nan)
     with suppress(NoAnswerError):
         found = gl_lower_bound(model, solver=solver)
-        bound, certified = np.ravel(found.value), certified & np.ravel(found.certified)
+        bound = np.ravel(found.value)
+        certified = certified & np.ravel(found.certified)
 
     mu = model.mu[..., 0, :] if model.distinct else model.mu
     pairs = np.broadcast_shapes(mu.shape[:-1], model.pi.shape[:-1])

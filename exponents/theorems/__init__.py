@@ -163,7 +163,8 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
         case Scored() as scored:
             return by_search(scored, model)
         case Reject(rate):  # it errs if it says "none", and wherever the GL test errs
-            silent, wrong = reject_exponent(model, rate), gl_exponent(model)
+            silent = reject_exponent(model, rate)
+            wrong = gl_exponent(model)
             return replace(least_of(silent, wrong), name="Exponent of the test that may reject")
         case other:
             raise NoAnswerError(f"the {other.title} has neither a theorem nor scores to search")

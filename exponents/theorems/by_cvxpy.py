@@ -64,9 +64,11 @@ def _solved(problem: cp.Problem, worst: Minimiser) -> tuple[float, Floats]:
 
 def solve_again(theorem: Theorem, model: Model, result: Exponent) -> Exponent:
     """Put cvxpy's value and types in the result. Limits, and values of 0 or ∞, need no solver."""
-    values, minimiser = np.array(result.value), result.minimiser
+    values = np.array(result.value)
+    minimiser = result.minimiser
     for index in np.ndindex(model.shape):
-        point, worst = point_of(model, index), minimiser[index]
+        point = point_of(model, index)
+        worst = minimiser[index]
         if values[index] not in (0, np.inf) and point.M < np.inf:
             values[index], types = _solved(_program(theorem, point, worst), worst)
             minimiser.types[index][minimiser.sizes[index] > 0] = types

@@ -32,13 +32,15 @@ def _worst_set(test: Scored, mu: Floats, pi: Floats, T: int) -> Ints:
 
     The set grows by the outlier that makes its error cheapest, as the missed one or beside it.
     """
-    M, chosen = len(mu), NO_ROWS
+    M = len(mu)
+    chosen = NO_ROWS
     for size in range(1, T + 1):
         free = np.setdiff1d(np.arange(M), chosen)
         free = free[np.unique(mu[free], axis=0, return_index=True)[1]]
         sets = np.column_stack([np.tile(chosen, (len(free), 1)), free])
         sets = np.vstack([sets, np.roll(sets, 1, axis=1)]) if size > 1 else sets
-        laws, typical = mu[sets].transpose(1, 2, 0), np.tile(pi[:, None], len(sets))
+        laws = mu[sets].transpose(1, 2, 0)
+        typical = np.tile(pi[:, None], len(sets))
         chosen = sets[_cheapest(test, laws, typical, np.full(len(sets), M), size).cost.argmin()]
     return chosen
 
@@ -46,7 +48,8 @@ def _worst_set(test: Scored, mu: Floats, pi: Floats, T: int) -> Ints:
 def _minimiser(
     errors: Errors, sources: Floats, sequences: Ints, shape: tuple[int, ...]
 ) -> Minimiser:
-    sizes, types = errors.sizes * (errors.cost < np.inf), errors.types
+    sizes = errors.sizes * (errors.cost < np.inf)
+    types = errors.types
     alike = (np.abs(types[MOVED] - types[REST]) < 1e-6).all(0)
     alike &= sizes[REST] > 0
     sizes[REST], sizes[MOVED] = sizes[REST] + alike * sizes[MOVED], ~alike * sizes[MOVED]
@@ -62,7 +65,8 @@ def _minimiser(
 def by_search(test: Scored, model: Model) -> Exponent:
     mu, pi, true_M = flatten(model)
     M = np.minimum(true_M, _AS_GOOD_AS_ENDLESS)
-    T, members = model.T, np.full((model.T if model.distinct else 1, len(M)), -1)
+    T = model.T
+    members = np.full((model.T if model.distinct else 1, len(M)), -1)
     outliers = mu[: len(members)].copy()
     sizes, sources = cells(outliers, pi, M, T)
     errors = Errors(np.arange(len(M)), sizes, sources, np.empty(len(M)))

@@ -20,8 +20,10 @@ def theorem_1(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
 def theorem_8(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """min_i 2B(μ_i, π). With one μ this is Theorem 1, and Proposition 7 for identical outliers."""
     costs, middles = midpoint(mu, pi, axis=1)
-    i, points = costs.argmin(0), np.arange(len(M))
-    least, middle = costs[i, points], middles[i, :, points].T
+    i = costs.argmin(0)
+    points = np.arange(len(M))
+    least = costs[i, points]
+    middle = middles[i, :, points].T
     missed = Cell(Role.MISSED, 1, mu[i, :, points].T, i if model.distinct else -1)
     events = swap([missed], pi, M - model.T - 1, points)
     return Answer.convex_program(least, least, events, np.array([middle, middle, pi]))
@@ -44,9 +46,11 @@ def _closest_pair(mu: Floats, pi: Floats) -> tuple[int, int]:
     second = others[np.unique(law.ravel()[others], return_index=True)[1]]
     rows = np.concatenate([first, second])  # each law at most twice
     B = midpoint(mu[rows], pi, axis=1)[0] / 2
-    rows, B = rows[np.argsort(B)], np.sort(B)
+    rows = rows[np.argsort(B)]
+    B = np.sort(B)
 
-    best, pair = np.inf, (int(rows[0]), int(rows[1]))
+    best = np.inf
+    pair = (int(rows[0]), int(rows[1]))
     for i in range(len(rows) - 1):
         if B[i] + B[i + 1] >= best:
             break
@@ -58,7 +62,8 @@ def _closest_pair(mu: Floats, pi: Floats) -> tuple[int, int]:
                 np.broadcast_to(mu[rows[i], :, None], partners.shape), partners, pi[:, None]
             ).lower
             if costs.min() < best:
-                best, pair = costs.min(), (int(rows[i]), int(rows[j[costs.argmin()]]))
+                best = costs.min()
+                pair = (int(rows[i]), int(rows[j[costs.argmin()]]))
             start = j[-1] + 1
     return pair
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints, blocks
 from ..core.entropy import midpoint
 from ..core.minimiser import Part
-from ..core.model import ENDLESS, Model
+from ..core.model import INFINITE_M, Model
 from ..solvers.ball import ball_radius, nearest_in_ball
 from .answer import Answer
 from .known_laws import proposition_7, theorem_8
@@ -24,16 +24,22 @@ def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     else:
         optimal, _ = midpoint(mu[0], pi, axis=0)
     rho = ball_radius(optimal, mu, pi, M, model.T)
-    if (point := (M == ENDLESS) & (rho < np.inf)).any():  # the ball has shrunk to π
+    if (point := (M == INFINITE_M) & (rho < np.inf)).any():  # the ball has shrunk to π
         return Answer.by_parts(point, (theorem_8, theorem_10), model, mu, pi, M)
-    lower, upper, q = np.empty((laws, P)), np.empty((laws, P)), np.empty((laws, P, K))
+    lower = np.empty((laws, P))
+    upper = np.empty((laws, P))
+    q = np.empty((laws, P, K))
     for block in blocks(laws * P, K):
         i, b = np.divmod(block, P)
         found = nearest_in_ball(np.ascontiguousarray(mu[i, :, b].T), pi.take(b, 1), rho[b])
-        lower[i, b], upper[i, b], q[i, b] = found.lower, found.upper, found.q.T
+        lower[i, b] = found.lower
+        upper[i, b] = found.upper
+        q[i, b] = found.q.T
 
-    i, points = upper.argmin(0), np.arange(P)
-    outlier, estimate = mu[i, :, points].T, q[i, points].T
+    i = upper.argmin(0)
+    points = np.arange(P)
+    outlier = mu[i, :, points].T
+    estimate = q[i, points].T
     part = Part(
         labels=("missed", "estimate"),
         points=points,

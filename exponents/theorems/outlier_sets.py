@@ -73,7 +73,10 @@ class _Search:
             after = sets[:, -1] + 1 if size else np.zeros(1, np.int64)
             to_come = totals[after + t - size] - totals[after]
             alive = own + to_come < self.best
-            sets, own, after, to_come = sets[alive], own[alive], after[alive], to_come[alive]
+            sets = sets[alive]
+            own = own[alive]
+            after = after[alive]
+            to_come = to_come[alive]
             if not len(sets):
                 continue
             if self.spent > BUDGET:

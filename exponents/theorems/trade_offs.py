@@ -8,7 +8,7 @@ from ..core.entropy import divergence, log_ratio
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_rates, batch_shape
 from ..core.minimiser import Minimiser, Part
-from ..core.model import Model, flatten, whole_numbers
+from ..core.model import Model, as_integers, flatten
 from ..core.probability import Probability
 from ..core.rules import NoAnswerError
 from ..procedures.reject import false_none
@@ -46,9 +46,11 @@ def reject_exponent(model: Model, rate: ArrayLike) -> Exponent:
 
 def least_of(first: Exponent, second: Exponent) -> Exponent:
     """The exponent of either of two events."""
-    wins, parts = np.ravel(first.value <= second.value), []
+    wins = np.ravel(first.value <= second.value)
+    parts = []
     for result, points in (first, np.flatnonzero(wins)), (second, np.flatnonzero(~wins)):
-        way, axes = result.minimiser, len(result.shape)
+        way = result.minimiser
+        axes = len(result.shape)
         arrays = (a.reshape(len(wins), *a.shape[axes:]) for a in list(vars(way).values())[1:])
         parts += [Part(way.labels, points, *(np.moveaxis(a[points], 0, -1) for a in arrays))]
     filler = np.zeros((first.minimiser.types.shape[-1], len(wins)))
@@ -99,8 +101,10 @@ def sequential_exponent(model: Model) -> Exponent:
     mu, pi, M = flatten(model)
     shown = (model.known == "pi") | (M > 10**12)
     values = np.where(shown, divergence(mu, pi, -2), _settled(mu, pi, M)[0])
-    points, i = np.arange(len(M)), values.argmin(0)
-    laws, sequences = np.array([mu[i, :, points].T, pi]), np.array([i - (len(mu) == 1), 0 * i - 1])
+    points = np.arange(len(M))
+    i = values.argmin(0)
+    laws = np.array([mu[i, :, points].T, pi])
+    sequences = np.array([i - (len(mu) == 1), 0 * i - 1])
     part = Part(("outlying", "typical"), points, np.array([M / M, M - 1]), laws, laws, sequences)
     minimiser = Minimiser.assemble([part], pi, model.shape)
     return Exponent.of("Sequential exponent", values[i, points], values[i, points], True, minimiser)
@@ -139,7 +143,8 @@ def reject_second_order(model: Model, rate: ArrayLike, n: ArrayLike) -> Probabil
     _one_outlier(model, "this approximation", (None,))
     if model.distinct:
         raise NoAnswerError("this approximation is for one outlier law; drop distinct")
-    rates, n = as_rates(rate), whole_numbers("n", n, 1, 10**15)
+    rates = as_rates(rate)
+    n = as_integers("n", n, 1, 10**15)
     shape = batch_shape(model=model.shape, rate=rates.shape, n=n.shape)
     (mu,), pi, M = flatten(model, shape)
     G, w = _settled(mu, pi, M)
@@ -149,7 +154,8 @@ def reject_second_order(model: Model, rate: ArrayLike, n: ArrayLike) -> Probabil
         return (p * (x - (p * x).sum(0)) ** 2).sum(0)
 
     # Each has the variance Var_μ + (M − 2)·Var_π, of which Var_π is its own.
-    own, gap = variance(pi), np.ravel(np.sqrt(n) * (rates - G.reshape(shape)))
+    own = variance(pi)
+    gap = np.ravel(np.sqrt(n) * (rates - G.reshape(shape)))
     common = variance(mu) + (M - 3) * own
     z = np.linspace(-10, 40, 1001)[:, None]  # the greatest of M − 1 standard normal variables
     log_density = np.log(M - 1) + (M - 2) * log_ndtr(z) - z**2 / 2

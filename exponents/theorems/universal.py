@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
 from ..core.events import Cell, Events, Role, regrouping, swap
-from ..core.model import ENDLESS, Model
+from ..core.model import INFINITE_M, Model
 from ..solvers.cheapest import CheapestErrors
 from ..solvers.least import solve_by_newton, solve_globally
 from .answer import Answer
@@ -42,10 +42,11 @@ def theorem_2(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
 
 def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """t = 1…T outliers change places with as many typical sequences. T = 1 is Theorem 2."""
-    T, P = model.T, len(M)
+    T = model.T
+    P = len(M)
     _require_few(T, MOST_OUTLIERS, "Theorem 9")
-    if M.max(initial=0) == ENDLESS:  # the rest then shows π itself
-        return Answer.by_parts(M < ENDLESS, (theorem_9, theorem_8), model, mu, pi, M)
+    if M.max(initial=0) == INFINITE_M:  # the rest then shows π itself
+        return Answer.by_parts(M < INFINITE_M, (theorem_9, theorem_8), model, mu, pi, M)
 
     def events() -> Iterator[Events]:
         for block in blocks(T * P, len(pi)):
@@ -66,7 +67,8 @@ def _triples(T: int) -> list[Ints]:
 
 def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """Any set of 1 to T sequences is taken for any other."""
-    P, M = len(M), np.where(M == ENDLESS, _AS_GOOD_AS_ENDLESS, M)
+    P = len(M)
+    M = np.where(M == INFINITE_M, _AS_GOOD_AS_ENDLESS, M)
     _require_few(model.T, MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
 
     def events() -> Iterator[Events]:

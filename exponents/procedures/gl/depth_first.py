@@ -52,11 +52,17 @@ def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) 
     and Cauchy–Schwarz at most |S| Σ_S ‖c_j − n_j·mean‖² / N′.
     """
     M, K = counts.shape
-    caps, lengths, N, shortest, longest = np.zeros(M), np.zeros(M), 0.0, np.inf, 0.0
+    caps = np.zeros(M)
+    lengths = np.zeros(M)
+    N = 0.0
+    shortest = np.inf
+    longest = 0.0
     for j in range(M):  # NumPy's own reductions would take two seconds to compile
         for y in range(K):
             lengths[j] += counts[j, y]
-        N, shortest, longest = N + lengths[j], min(shortest, lengths[j]), max(longest, lengths[j])
+        N = N + lengths[j]
+        shortest = min(shortest, lengths[j])
+        longest = max(longest, lengths[j])
     outside = max(N - test.most * longest, (M - test.most) * shortest)
     for j in range(M):
         if test.typical != POOLED:
@@ -86,16 +92,24 @@ def begin(
     terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float, caps: Floats
 ) -> None:
     """Set the stack to search table b for sets that score at least `best`. `caps` may be empty."""
-    test, singles = terms.setting, terms.singles[b]
+    test = terms.setting
+    singles = terms.singles[b]
     if not len(caps):
         caps = _caps(terms.tables[b], terms.wholes[b : b + 1], singles, test, sign)
     for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles))):
-        stack.order[p], stack.caps[p] = j, caps[j]
+        stack.order[p] = j
+        stack.caps[p] = caps[j]
         helpful = caps[j] if test.fewest == test.most else max(caps[j], 0)
         stack.reach[p + 1] = stack.reach[p] + helpful
-    stack.places[0], stack.own_passed[0], stack.passed[0] = 0, 0, 0
+    stack.places[0] = 0
+    stack.own_passed[0] = 0
+    stack.passed[0] = 0
     state = stack.state[0]
-    state.depth, state.tried, state.ties, state.best, state.coin = 0, 0, 0, best, coin
+    state.depth = 0
+    state.tried = 0
+    state.ties = 0
+    state.best = best
+    state.coin = coin
 
 
 @inlined
@@ -114,9 +128,15 @@ def proceed(
 
     The search ends early at a score above `enough`.
     """
-    counts, whole, own, test = terms.tables[b], terms.wholes[b : b + 1], terms.own[b], terms.setting
+    counts = terms.tables[b]
+    whole = terms.wholes[b : b + 1]
+    own = terms.own[b]
+    test = terms.setting
     _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken, barred = stack
-    (M, K), T, slack, state = counts.shape, test.most, test.tolerance, stack.state[0]
+    M, K = counts.shape
+    T = test.most
+    slack = test.tolerance
+    state = stack.state[0]
     h_whole = h(whole, 0)
     scatter_of_all = own.sum() - h_whole
     slack_of_caps = (2 + np.sqrt(M)) * slack  # they come from sums over all the rows
@@ -140,7 +160,8 @@ def proceed(
             taken[depth + 1, y] = taken[depth, y] + counts[j, y]
             passed[depth + 1, y] = passed[depth, y]
             passed[depth, y] += counts[j, y]
-        own_taken[depth + 1], own_passed[depth + 1] = own_taken[depth] + own[j], own_passed[depth]
+        own_taken[depth + 1] = own_taken[depth] + own[j]
+        own_passed[depth + 1] = own_passed[depth]
         own_passed[depth] += own[j]
         caps_taken[depth + 1] = caps_taken[depth] + caps[p]
         places[depth] = places[depth + 1] = p + 1
@@ -151,7 +172,10 @@ def proceed(
             count += barred[order[places[i] - 1]]
         return count == T
 
-    depth, best, ties, tried = state.depth, state.best, state.ties, 0
+    depth = state.depth
+    best = state.best
+    ties = state.ties
+    tried = 0
     while depth >= 0 and best <= enough:
         if ceiling(depth) <= best - slack_of_caps:
             depth -= 1
@@ -159,18 +183,22 @@ def proceed(
         if tried == fuel:
             break
         branch(depth)
-        depth, tried = depth + 1, tried + 1
+        depth = depth + 1
+        tried = tried + 1
         if depth < test.fewest:
             continue
         score = sign * score_of(own_taken[depth], taken, depth, whole, h_whole, test)
         if score < best - slack or is_barred(depth):
             continue
         if score > best + slack:
-            best, ties = score, 0
+            best = score
+            ties = 0
         ties += 1
         state.coin, chosen = _one_more(state.coin, ties)
         for i in range(T * chosen):
             named[i] = order[places[i] - 1] if i < depth else -1
-    state.depth, state.best, state.ties = depth if best <= enough else -1, best, ties
+    state.depth = depth if best <= enough else -1
+    state.best = best
+    state.ties = ties
     state.tried += tried
     return tried

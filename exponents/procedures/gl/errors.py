@@ -53,8 +53,12 @@ def _minimiser(events: Events) -> tuple[list[Role], Floats] | None:
 
 def _centres(hypothesis: Hypothesis, rule: Rule, missed: list[int], named: int) -> list[Floats]:
     """Types at which the outliers at the places `missed` give way to `named` typical rows."""
-    model, mu, one = hypothesis.model, hypothesis.outlier_laws, np.zeros(1, np.int64)
-    size, pi, t = len(mu), model.pi, len(missed)
+    model = hypothesis.model
+    mu = hypothesis.outlier_laws
+    one = np.zeros(1, np.int64)
+    size = len(mu)
+    pi = model.pi
+    t = len(missed)
     sources = np.vstack([mu, np.tile(pi, (named + 1, 1))])
     centres = []
     if t == named:
@@ -115,7 +119,8 @@ def duel_of(hypothesis: Hypothesis, rule: Rule, a: int | None, b: int) -> Duel:
 
 def _kinds(hypothesis: Hypothesis, sizes: range) -> Iterator[tuple[list[int], int, float]]:
     """The places of the missed outliers, the number named, and the log of the number of copies."""
-    model, size = hypothesis.model, len(hypothesis.truth)
+    model = hypothesis.model
+    size = len(hypothesis.truth)
     for t, rival_size in product(range(size + 1), sizes):
         named = rival_size - size + t
         if named >= 0 and t + named:

@@ -99,7 +99,8 @@ class GL(Procedure):
                 for start in inside, ~inside:
                     rows = np.flatnonzero(concentrated(terms.take(np.array([b])), start))
                     if (score := self.score(tables[b : b + 1], rows)[0]) > ranking.best[b]:
-                        ranking.best[b], ranking.named[b] = score, -1
+                        ranking.best[b] = score
+                        ranking.named[b] = -1
                         ranking.named[b, : len(rows)] = rows
         return ranking
 
@@ -108,9 +109,11 @@ class GL(Procedure):
         from .sets import have_a_second
         from .statistic import scatter_of_all
 
-        terms, whole = self._terms(tables), np.empty(len(tables))
+        terms = self._terms(tables)
+        whole = np.empty(len(tables))
         scatter_of_all(terms, whole)
-        ranking, budget = self.rank(tables, target, coin), BUDGET // (tables.shape[2] + 10)
+        ranking = self.rank(tables, target, coin)
+        budget = BUDGET // (tables.shape[2] + 10)
         return ranking.verdicts()._replace(
             silent=have_a_second(terms, ranking, whole - cap, budget)
         )

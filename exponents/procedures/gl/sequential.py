@@ -33,7 +33,8 @@ class State(NamedTuple):
 
     @classmethod
     def start(cls, M: int, K: int) -> "State":
-        counts, sums = np.zeros((M, K), np.int64), np.zeros((2, K), np.int64)
+        counts = np.zeros((M, K), np.int64)
+        sums = np.zeros((2, K), np.int64)
         return cls(counts, np.ones(M, bool), sums, np.zeros((3, M)), np.zeros(_TERMS, np.int64))
 
 
@@ -44,7 +45,9 @@ def _log_gamma_of_half(k: int) -> float:
 
 @inlined
 def _log_kt(counts: Ints, j: int) -> float:
-    K, total, length = counts.shape[1], 0.0, 0
+    K = counts.shape[1]
+    total = 0.0
+    length = 0
     for y in range(K):
         total += _log_gamma_of_half(2 * counts[j, y] + 1)
         length += counts[j, y]
@@ -64,7 +67,8 @@ def _rank(counts: Ints, sums: Ints, terms: Floats, likeliest: Ints) -> None:
         N += total
     for j in range(M):
         inside, outside = h_of_both_sides(counts, j, sums, 0, N)
-        terms[0, j], terms[1, j] = inside + outside, outside
+        terms[0, j] = inside + outside
+        terms[1, j] = outside
         place = min(j, _TERMS)
         while place and terms[0, likeliest[place - 1]] < terms[0, j]:
             if place < _TERMS:
@@ -82,7 +86,8 @@ def _mixture_rule(
     M, K = counts.shape
     for j in likeliest:
         terms[2, j] = _log_kt(counts, j)
-    left, last = 0, -1
+    left = 0
+    last = -1
     for i in range(M):
         if not suspected[i]:
             continue
@@ -129,12 +134,15 @@ def run_trials(
         for j in range(M):
             law = min(j, 1)
             for _ in range(stride):
-                u, y, reach = rng.random(), 0, K
+                u = rng.random()
+                y = 0
+                reach = K
                 while reach > 1:
                     y += (reach // 2) * (u >= edges[law, y + reach // 2 - 1])
                     reach -= reach // 2
                 counts[j, y] += 1
-        lengths[trial], fuel = lengths[trial] + stride, fuel - stride
+        lengths[trial] = lengths[trial] + stride
+        fuel = fuel - stride
         _rank(counts, sums, terms, likeliest)
         if usual:
             lead = terms[0, likeliest[0]] - terms[0, likeliest[1]]
@@ -144,6 +152,8 @@ def run_trials(
         else:
             answer = _mixture_rule(counts, suspected, sums, terms, likeliest, bar)
         if answer >= 0:
-            answers[trial], trial = answer, trial + 1
-            counts[:], suspected[:] = 0, True
+            answers[trial] = answer
+            trial = trial + 1
+            counts[:] = 0
+            suspected[:] = True
     return trial

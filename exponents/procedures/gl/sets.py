@@ -40,19 +40,25 @@ def _rank_rows(tolerance: float, target: Ints, coin: float, found: Ranking) -> N
     best, credit, low, _, named, singles = found
     B, M = singles.shape
     for b in range(B):
-        top, bottom, ties = singles[b, 0], singles[b, 0], 0
+        top = singles[b, 0]
+        bottom = singles[b, 0]
+        ties = 0
         for j in range(1, M):
-            top, bottom = max(top, singles[b, j]), min(bottom, singles[b, j])
+            top = max(top, singles[b, j])
+            bottom = min(bottom, singles[b, j])
         for j in range(M):
             ties += singles[b, j] >= top - tolerance
-        best[b], low[b] = top, bottom
+        best[b] = top
+        low[b] = bottom
         if len(target):
             credit[b] = (singles[b, target[0]] >= top - tolerance) / ties
             continue
-        credit[b], turn = 0, int(coin * ties)
+        credit[b] = 0
+        turn = int(coin * ties)
         for j in range(M):
             if turn >= 0 and singles[b, j] >= top - tolerance:
-                named[b, 0], turn = j, turn - 1
+                named[b, 0] = j
+                turn = turn - 1
 
 
 def best_rows(terms: Terms, target: Ints, coin: float) -> Ranking:
@@ -68,7 +74,8 @@ def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
     B, _, K = tables.shape
     inside = np.empty((1, K), np.int64)
     for b in range(B):
-        whole, own_inside = wholes[b : b + 1], 0.0
+        whole = wholes[b : b + 1]
+        own_inside = 0.0
         inside[:] = 0
         for j in rows[b]:
             own_inside += own[b, j]
@@ -103,7 +110,8 @@ def _search_tables(
             fuel -= tried + len(stack.order)
             if state.depth >= 0 and tried < left:
                 continue
-            best[b], ties[b] = state.best, state.ties
+            best[b] = state.best
+            ties[b] = state.ties
             exhaustive[b] &= state.depth < 0
             state.depth = -1
         b += 1
@@ -116,8 +124,11 @@ def _search(
 ) -> Ints:  # fmt: skip
     """Raise `best` to the greatest sign × score, or above `enough`, and count its ties."""
     B, M, K = terms.tables.shape
-    b, ties, stack = 0, np.zeros(B, np.int64), Stack.empty(M, K, terms.setting.most)
-    fuel, results = _SLICE // (K + 10) + 1, (best, ties, exhaustive, named)
+    b = 0
+    ties = np.zeros(B, np.int64)
+    stack = Stack.empty(M, K, terms.setting.most)
+    fuel = _SLICE // (K + 10) + 1
+    results = (best, ties, exhaustive, named)
     barred = np.empty((B, 0), np.int64) if barred is None else barred
     caps = np.empty((B, 0)) if caps is None else caps
     while b < B:
@@ -140,7 +151,9 @@ def _search_nearby(
     """Improve on the sets `start`, and search with caps that are tight about the results."""
     inside = swaps.concentrated(terms, members(start, terms.tables.shape[1]))
     named = inside.nonzero()[1].reshape(start.shape).copy()
-    best, done, caps = set_scores(terms, named), np.ones(len(start), bool), np.zeros(inside.shape)
+    best = set_scores(terms, named)
+    done = np.ones(len(start), bool)
+    caps = np.zeros(inside.shape)
     live = np.flatnonzero(best <= enough)
     caps[live] = swaps.caps(terms.take(live), inside[live], best[live], reach)
     ties = _search(terms, budget, coin, done, 1, best, enough, named, None, caps)
@@ -153,8 +166,10 @@ def _best(terms: Terms, budget: int, coin: float, found: Ranking, enough: Floats
     A search that proves long starts again about its best set. If it is still long, the likeliest
     swaps are tried first. A simulation's trials, which have `enough`, go no further than that.
     """
-    (_, M, K), test = terms.tables.shape, terms.setting
-    brief, stages = 2 * M + 10 * test.most, []
+    _, M, K = terms.tables.shape
+    test = terms.setting
+    brief = 2 * M + 10 * test.most
+    stages = []
     bounded = test.typical == POOLED != test.outliers and test.most * M * K < swaps.MOST_CELLS
     if bounded and budget > 200 * brief:
         stages = [(budget // 200, 1), (budget // 200, 0.25)]
@@ -185,7 +200,9 @@ def best_sets(
     terms: Terms, target: Ints, coin: float, spread: float, budget: int, credit_only: bool
 ) -> Ranking:
     """For several outliers, the best of which need not be the best rows."""
-    B, slack, found = len(terms.tables), terms.setting.tolerance, Ranking.blank(terms)
+    B = len(terms.tables)
+    slack = terms.setting.tolerance
+    found = Ranking.blank(terms)
     search = partial(_search, terms, budget, coin, found.exhaustive)
     aims = set_scores(terms, target) if len(target) else np.full(B, -np.inf)
     found.best[:] = aims

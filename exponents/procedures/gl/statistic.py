@@ -16,7 +16,8 @@ from ...core.arrays import Floats, Ints
 from ...core.compiled import compiled, inlined
 from ...core.rules import Fit, Rule
 
-KNOWN, POOLED = int(Fit.KNOWN), int(Fit.POOLED)
+KNOWN = int(Fit.KNOWN)
+POOLED = int(Fit.POOLED)
 
 _K_LOG_K = np.arange(2**14) * np.log(np.maximum(np.arange(2**14), 1))
 
@@ -52,7 +53,8 @@ def _k_log_k(k: int) -> float:
 
 @inlined
 def h(counts: Ints, j: int) -> float:
-    total, length = 0.0, 0
+    total = 0.0
+    length = 0
     for y in range(counts.shape[1]):
         total += _k_log_k(counts[j, y])
         length += counts[j, y]
@@ -64,7 +66,9 @@ def h_of_both_sides(
     counts: Ints, j: int | np.uint64, wholes: Ints, b: int, N: int
 ) -> tuple[float, float]:
     """h of `counts[j]`, and of what it leaves of `wholes[b]`, whose total is N."""
-    inside, outside, length = 0.0, 0.0, 0
+    inside = 0.0
+    outside = 0.0
+    length = 0
     for y in range(counts.shape[1]):
         c = counts[j, y]
         inside += _k_log_k(c)
@@ -97,7 +101,8 @@ def _pool(tables: Ints, wholes: Ints, own: Floats, singles: Floats) -> None:
         h_whole = h(wholes, b)
         for j in range(M):
             inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), wholes, b, N)
-            own[b, j], singles[b, j] = inside, inside + outside - h_whole
+            own[b, j] = inside
+            singles[b, j] = inside + outside - h_whole
 
 
 @compiled
@@ -108,7 +113,8 @@ def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: F
     for b in range(B):
         finite = 1e6
         for j in range(M):
-            row, law = b * M + j, min(j, len(log_mu) - 1)
+            row = b * M + j
+            law = min(j, len(log_mu) - 1)
             inside = _known(rows, row, log_mu, law) if test.outliers == KNOWN else h(rows, row)
             outside = _known(rows, row, log_pi, 0) if test.typical == KNOWN else h(rows, row)
             found[b, j] = inside - outside
@@ -127,10 +133,13 @@ def scatter_of_all(terms: Terms, found: Floats) -> None:
 
 def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Floats) -> Terms:
     tables = np.ascontiguousarray(tables, np.int64)
-    (B, M, K), T, total = tables.shape, sizes[-1], float(tables[0].sum())
+    B, M, K = tables.shape
+    T = sizes[-1]
+    total = float(tables[0].sum())
     rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(K * T))
     setting = Setting(int(rule.outliers), int(rule.typical), sizes[0], T, rounding)
-    wholes, own = np.zeros((B, K), np.int64), np.empty((B, M))
+    wholes = np.zeros((B, K), np.int64)
+    own = np.empty((B, M))
     if rule.typical is Fit.POOLED:
         _pool(tables, wholes, own, singles := np.empty((B, M)))
         return Terms(tables, wholes, own, singles, setting)

@@ -24,7 +24,8 @@ def _log_type(counts: Floats) -> Floats:
 
 def concentrated(terms: Terms, inside: Bools) -> Bools:
     """Refit the laws to the two sides and choose the rows again, while that changes them."""
-    test, tables = terms.setting, terms.tables.astype(float)
+    test = terms.setting
+    tables = terms.tables.astype(float)
 
     def fitted(side: Bools) -> Floats:
         return (tables @ _log_type(side[:, None] @ tables).mT)[..., 0]
@@ -32,7 +33,8 @@ def concentrated(terms: Terms, inside: Bools) -> Bools:
     for _ in range(100):
         gains = (fitted(inside) if test.outliers == POOLED else terms.own) - fitted(~inside)
         places = np.argsort(np.argsort(-gains, kind="stable"))
-        before, inside = inside, places < (gains > 0).sum(1).clip(test.fewest, test.most)[:, None]
+        before = inside
+        inside = places < (gains > 0).sum(1).clip(test.fewest, test.most)[:, None]
         if (before == inside).all():
             break
     return inside
@@ -44,9 +46,11 @@ def _prices(costs: Floats, T: int, t: Ints, allowed: Floats) -> tuple[Floats, Fl
     `costs` (swaps, M) is each row's for changing sides, with the given set's T rows first.
     A row that is in no such swap has an infinite price.
     """
-    each, sides = np.arange(len(t)), (costs[:, :T], costs[:, T:])
+    each = np.arange(len(t))
+    sides = (costs[:, :T], costs[:, T:])
     ranked = np.array([np.sort(side)[:, :T] for side in sides])
-    least, last = ranked.sum(0).cumsum(1)[each, t - 1] - allowed, ranked[:, each, t - 1, None]
+    least = ranked.sum(0).cumsum(1)[each, t - 1] - allowed
+    last = ranked[:, each, t - 1, None]
     above = np.hstack([side - cost for side, cost in zip(sides, last, strict=True)])
     prices = above + (last.mean(0) - (allowed / (2 * t))[:, None])
     return np.where(np.maximum(above, 0) + least[:, None] <= 0, prices, np.inf), least
@@ -63,8 +67,11 @@ def _greatest_stretch(v: Floats) -> Floats:
 def _least_prices(tables: Floats, own: Floats, T: int, slack: float, reach: float) -> Floats:
     """Each row's, over the sizes of a swap. The given set's rows come first."""
     B, M, K = tables.shape
-    inside, outside, t = tables[:, :T], tables[:, T:], np.arange(T + 1)[:, None]
-    mean_in, mean_out = inside.mean(1, keepdims=True), outside.mean(1, keepdims=True)
+    inside = tables[:, :T]
+    outside = tables[:, T:]
+    t = np.arange(T + 1)[:, None]
+    mean_in = inside.mean(1, keepdims=True)
+    mean_out = outside.mean(1, keepdims=True)
     a = (M - T - t) * mean_out + t * mean_in
     D = own[:, None] - _log_type(a) @ tables.mT
     outside_D = D[..., T:].sum(2)
@@ -81,7 +88,8 @@ def _least_prices(tables: Floats, own: Floats, T: int, slack: float, reach: floa
     squares = 2 * t[:, None] * (w @ (v * v).mT).reshape(-1, M)
     prices, least = _prices(costs - squares, T, t, allowed)
     left = np.flatnonzero(least <= 0)
-    t, stretch = t[left], _greatest_stretch(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
+    t = t[left]
+    stretch = _greatest_stretch(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
     square = stretch * t * (2 - t / T - t / (M - T))
     others, higher = _prices(costs[left], T, t, allowed[left] + square)
     prices[left] = np.where((higher > least[left])[:, None], others, prices[left])
@@ -93,8 +101,10 @@ def caps(terms: Terms, inside: Bools, scores: Floats, reach: float) -> Floats:
 
     A `reach` below 1 allows for only that share of the square, so it may pass over such a set.
     """
-    (B, M, K), T = terms.tables.shape, terms.setting.most
-    order, prices = np.argsort(~inside, kind="stable"), np.empty((B, M))
+    B, M, K = terms.tables.shape
+    T = terms.setting.most
+    order = np.argsort(~inside, kind="stable")
+    prices = np.empty((B, M))
     slack = 1e-6 + 100 * terms.setting.tolerance
     for block in blocks(B, T * M * K // 16 + 1):
         rows = block[:, None], order[block]

@@ -56,7 +56,8 @@ def _shapes(pooled: list[int], M: int, T: int) -> Iterator[tuple[int, int, int, 
     """Those in which each statistic pools one of these numbers of outliers."""
     for fewer, more in combinations_with_replacement(pooled, 2):
         for c in range(max(fewer + more - T, 0), fewer + 1):
-            a, b = more - c, fewer - c
+            a = more - c
+            b = fewer - c
             yield from ((t, a, b, c) for t in range(max(a, 1), min(a + b + c, M - T - c) + 1))
 
 
@@ -64,7 +65,8 @@ def _other_pairs(
     mu: Floats, pi: Floats, M: int, T: int, point: int, rates: Floats, cheapest: CheapestErrors
 ) -> None:
     """Solve those pairs at one point that one cap alone does not rule out."""
-    k, ones = np.arange(1, T + 1), np.ones(T, np.int64)
+    k = np.arange(1, T + 1)
+    ones = np.ones(T, np.int64)
     cells = [Cell(Role.MISSED, k, mu * ones), Cell(Role.MISSED, M - T - k, pi * ones)]
     alone = Events.of(EXACTLY_T, cells, 0 * ones)
     bounds = _solve(alone, rates[point : point + 1], CheapestErrors(1))
@@ -80,7 +82,8 @@ def _other_pairs(
 @np.errstate(all="ignore")
 def cheapest_silence(mu: Floats, pi: Floats, M: Ints, T: int, rates: Floats) -> CheapestErrors:
     """The arguments are as `flatten` makes them, with a rate for each point."""
-    cheapest, M = CheapestErrors(len(M)), np.minimum(M, 10**12 + 2)
+    cheapest = CheapestErrors(len(M))
+    M = np.minimum(M, 10**12 + 2)
     law, b = np.divmod(np.arange(len(mu) * len(M)), len(M))
     missed = Cell(Role.MISSED, 1, mu[law, :, b].T, law if len(mu) > 1 else -1)
     _solve(swap([missed], pi.take(b, 1), M[b] - T - 1, b), rates, cheapest)

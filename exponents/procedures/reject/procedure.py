@@ -27,9 +27,11 @@ class OrderedSilence(Way):
     chains: list[list[Ints]]
 
     def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
-        verdicts, luck = test.decide(tables, hypothesis.truth), tables[:, 0].var().tobytes()
+        verdicts = test.decide(tables, hypothesis.truth)
+        luck = tables[:, 0].var().tobytes()
         noise = np.random.default_rng(list(luck)).random(verdicts.scores.shape)
-        scores, inside = verdicts.scores * (1 + 1e-9 * noise) + 1e-7 * noise, verdicts.silent
+        scores = verdicts.scores * (1 + 1e-9 * noise) + 1e-7 * noise
+        inside = verdicts.silent
         for chain in self.chains:
             for low, high in zip(chain, chain[1:], strict=False):
                 inside = inside & (scores[:, low].max(1) < scores[:, high].min(1))
@@ -99,7 +101,8 @@ class Reject(Guarded):
 
     def misses(self, hypothesis: Hypothesis) -> list[Way]:
         """One way, in which the rows are told apart by the order of their scores."""
-        model, laws = hypothesis.model, hypothesis.outlier_laws
+        model = hypothesis.model
+        laws = hypothesis.outlier_laws
         if model.distinct and model.T > 1:
             return [silence(self, hypothesis)]
         point = laws[:1, :, None], model.pi[:, None], np.array([model.M])
@@ -107,9 +110,13 @@ class Reject(Guarded):
         if not winners or (winners[0][1] == winners[0][0].sources).all():
             return [silence(self, hypothesis)]
         events, types = winners[0]
-        sizes, types = events.sizes[:, 0].astype(int), types[..., 0]
+        sizes = events.sizes[:, 0].astype(int)
+        types = types[..., 0]
         outlying = np.arange(len(sizes)) % 2 == 0 if len(sizes) > 3 else np.arange(3) == 0
-        mean, chains, rows, log_copies = sizes @ types / sizes.sum(), [], [], 0.0
+        mean = sizes @ types / sizes.sum()
+        chains = []
+        rows = []
+        log_copies = 0.0
         for members, law, cells in (
             (hypothesis.truth, laws[0], outlying),
             (hypothesis.typical[::-1], model.pi, ~outlying),
@@ -118,7 +125,8 @@ class Reject(Guarded):
             counts = np.append(sizes[cells], len(members) - sizes[cells].sum())
             kinds = np.vstack([types[cells], law])[counts > 0]
             order = np.argsort(divergence(kinds, mean, axis=1), kind="stable")
-            counts, kinds = counts[counts > 0][order], kinds[order]
+            counts = counts[counts > 0][order]
+            kinds = kinds[order]
             chains.append(np.split(members, counts.cumsum()[:-1]))
             log_copies += lgamma(len(members) + 1) - sum(lgamma(k + 1) for k in counts)
             rows.append(kinds.repeat(counts, 0))
