@@ -4,6 +4,9 @@ The theorems are numbered as in Li, Nitinawarat and Veeravalli, "Universal Outli
 Testing", IEEE Transactions on Information Theory 60(7), 2014.
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from .classical import (
     Quantised,
     TradeOff,
@@ -24,6 +27,7 @@ from .core.model import Model
 from .core.probability import Probability
 from .core.rules import NoAnswerError
 from .detection import Detection, Monitor, detect
+from .procedures import error_exponent
 from .procedures.contrast import Contrast
 from .procedures.reject import Reject
 from .reading.counting import count_symbols
@@ -38,7 +42,6 @@ from .simulation import (
     stopping_time,
 )
 from .theorems import (
-    error_exponent,
     gl_exponent,
     gl_lower_bound,
     optimal_exponent,
@@ -88,3 +91,16 @@ __all__ = [
     "sequential_exponent",
     "stopping_time",
 ]
+
+_LOADED_ON_FIRST_USE = "atypicality", "impossibility", "plots", "programs"
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These subpackages take up to a second to import, so they wait until they are asked for."""
+    if name in _LOADED_ON_FIRST_USE:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_LOADED_ON_FIRST_USE]

@@ -1,5 +1,7 @@
 """The paper's negative results, computed."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

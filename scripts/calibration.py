@@ -1,12 +1,15 @@
-"""Whether the error bars can be believed. It takes about twenty minutes."""
+"""Whether the error bars can be believed. It takes about twenty minutes.
+
+It shares an oracle with the tests, so run it with PYTHONPATH=tests.
+"""
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import chain
 
 import numpy as np
-from scipy.special import logsumexp
-from scipy.stats import binom, chi2
+from helpers import log_vanishing_false_alarm
+from scipy.stats import binom
 from timing import heading, row
 
 import exponents as ex
@@ -60,14 +63,6 @@ CASES = [
 ]
 
 
-def normal_limit(K, M, n):
-    """Log P(test (28)'s false alarm). Two scores differ like two χ² variables."""
-    gap = 4 * (M - 1) * K * np.log1p(n) / np.sqrt(1 - 1 / (M - 1) ** 2)
-    y = np.arange(0.005, 60, 0.01)
-    logs = chi2.logpdf(y, K - 1) + chi2.logpdf(gap + y, K - 1) - np.log1p((3 - K) / (gap + y))
-    return logsumexp(logs) + np.log(2 * 0.01 * M * (M - 1))
-
-
 FALSE_ALARMS = [(2, 3, 1000), (2, 5, 120), (3, 3, 50), (3, 3, 10**9), (10, 5, 10**9)]
 
 
@@ -98,7 +93,7 @@ def false_alarm_coverage(case):
         simulator = Simulator(ramp(K, M, false_alarm="vanishing"))
         return simulator.false_alarm(n, method, Runner(np.random.default_rng(seed)))
 
-    truth = normal_limit(K, M, n) if n > 10**6 else estimate("exact", 0).log_value
+    truth = log_vanishing_false_alarm(K, M, n) if n > 10**6 else estimate("exact", 0).log_value
     runs = [estimate("importance", seed) for seed in range(100)]
     return cells(f"test (28)'s false alarms, K = {K}, M = {M}", n, truth, runs)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import rel_entr
+from scipy.special import logsumexp, rel_entr
+from scipy.stats import chi2
 
 from exponents import Model
 
@@ -24,6 +25,19 @@ def model_of(row):
 def close(expected, rel=1e-9):
     """Like `pytest.approx`, without the absolute tolerance that would pass any tiny exponent."""
     return pytest.approx(expected, rel=rel, abs=0)
+
+
+def level_with_noise(level, trials):
+    """The most false alarms that a test at this level shows, to three standard errors."""
+    return level + 3 * np.sqrt(level * (1 - level) / trials)
+
+
+def log_vanishing_false_alarm(K, M, n):
+    """Of test (28), in the normal limit: two rows' scores differ like two χ² variables."""
+    gap = 4 * (M - 1) * K * np.log1p(n) / np.sqrt(1 - 1 / (M - 1) ** 2)
+    y = np.arange(0.005, 60, 0.01)
+    logs = chi2.logpdf(y, K - 1) + chi2.logpdf(gap + y, K - 1) - np.log1p((3 - K) / (gap + y))
+    return logsumexp(logs) + np.log(2 * 0.01 * M * (M - 1))
 
 
 def random_pair(rng, K, kind="uniform"):

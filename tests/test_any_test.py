@@ -122,9 +122,15 @@ def test_detect_names_the_highest_scores(name):
     assert found.outliers == sorted(np.argsort(scores)[-2:])
 
 
-def test_a_miss_is_part_of_the_error():
-    found = ex.error_probability(ex.Model(*TWO, 5, false_alarm="vanishing"), 300, rng=0)
-    assert found.miss.value <= found.value <= found.miss.value + found.wrong_name.value
+def test_misses_and_wrong_names_are_as_often_as_detect_makes_them():
+    model, test, n = ex.Model(*TWO, 4), ex.Reject(0.05), 8
+    found = ex.error_probability(model, n, test=test)
+    tables = np.random.default_rng(0).multinomial(n, [TWO[0], *[TWO[1]] * 3], (1500, 4))
+    answers = [ex.detect(table, test=test, dispersion=1, rng=0).outliers for table in tables]
+    misses = np.mean([answer == [] for answer in answers])
+    errors = np.mean([answer != [0] for answer in answers])
+    for part, seen in (found, errors), (found.miss, misses), (found.wrong_name, errors - misses):
+        assert 0.03 < seen == pytest.approx(part.value, abs=3 * np.sqrt(seen / 1500))
 
 
 def test_a_plan_is_for_the_decision_that_detect_makes():

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import close, every_statistic, statistic
+from helpers import close, every_statistic, level_with_noise, statistic
 
 import exponents as ex
 from exponents.detection import iid
 from exponents.procedures import Given
-from exponents.procedures.gl import procedure, swaps
+from exponents.procedures.gl import procedure, sets, swaps
 from exponents.procedures.gl.sets import members, set_scores
 from exponents.procedures.vanishing import vanishing_threshold
 
@@ -31,7 +31,7 @@ SETTINGS = [
 
 @pytest.mark.parametrize("setting", SETTINGS)
 def test_the_set_named_has_the_least_statistic(setting, monkeypatch):
-    monkeypatch.setattr(iid, "BUDGET", 0)
+    monkeypatch.setattr(iid, "MOST_NULL_COUNTS", 0)
     rng = np.random.default_rng(0)
     for _ in range(30):
         lengths = rng.integers(1, rng.choice([4, 50, 2000]), 8)
@@ -76,18 +76,18 @@ def test_the_best_pair_need_not_be_the_two_best_rows():
     assert found.scores[0] == close(statistic(counts, []) - statistic(counts, [0]))
 
 
-@pytest.mark.parametrize(("T", "sets"), [(1, 5), (2, 10)])
-def test_ties_are_broken_uniformly(T, sets, monkeypatch):
-    monkeypatch.setattr(iid, "BUDGET", 0)
+@pytest.mark.parametrize(("T", "tied"), [(1, 5), (2, 10)])
+def test_ties_are_broken_uniformly(T, tied, monkeypatch):
+    monkeypatch.setattr(iid, "MOST_NULL_COUNTS", 0)
     rng = np.random.default_rng(0)
-    seen = Counter(tuple(ex.detect([[3, 4]] * 5, T, rng=rng).outliers) for _ in range(100 * sets))
-    assert len(seen) == sets
+    seen = Counter(tuple(ex.detect([[3, 4]] * 5, T, rng=rng).outliers) for _ in range(100 * tied))
+    assert len(seen) == tied
     assert 60 < min(seen.values()) <= max(seen.values()) < 140
 
 
 @pytest.mark.parametrize("at_most", [False, True])
 def test_a_search_that_is_cut_short_says_so_and_concentrates(monkeypatch, at_most):
-    monkeypatch.setattr(procedure, "BUDGET", 0)
+    monkeypatch.setattr(sets, "MOST_TABLE_WORK", 0)
     laws = [[0.75, 0.25]] * 14 + [[0.5, 0.5]] * 15 + [[0.42, 0.58]] * 2
     found = ex.detect(np.random.default_rng(0).multinomial(2000, laws), 14, at_most=at_most)
     assert (found.outliers, found.exhaustive) == (list(range(14)), False)
@@ -111,22 +111,24 @@ def test_false_alarms_stay_within_the_level(K, lengths, options):
     found = [ex.detect(t, false_alarm=0.2, rng=rng, **options) for t in tables]
     assert all(bool(f.outliers) == (f.p_value <= 0.2) for f in found)
     assert all(f.p_value >= f.p_value_iid for f in found)
-    assert 0.1 < np.mean([f.p_value_iid <= 0.2 for f in found]) <= 0.2 + 3 * np.sqrt(0.16 / 400)
+    assert 0.1 < np.mean([f.p_value_iid <= 0.2 for f in found]) <= level_with_noise(0.2, 400)
 
 
 def test_the_tail_bound_is_above_the_resampled_p_value(monkeypatch):
     counts = [[70, 30], [68, 32], [49, 51], [146, 54]]
     resampled = ex.detect(counts, dispersion=1, rng=0).p_value
-    monkeypatch.setattr(iid, "BUDGET", 0)
+    monkeypatch.setattr(iid, "MOST_NULL_COUNTS", 0)
     assert resampled < 0.005 < ex.detect(counts, dispersion=1).p_value <= 1
 
 
 def test_over_dispersion_is_measured_and_allowed_for():
     rng = np.random.default_rng(0)
-    tables = rng.multinomial(1000, rng.dirichlet(np.full(40, 500 / 40), (30, 12)))  # 3 times i.i.d.
+    tables = rng.multinomial(
+        1000, rng.dirichlet(np.full(40, 500 / 40), (600, 12))
+    )  # 3 times i.i.d.
     found = [ex.detect(table, rng=rng) for table in tables]
     assert np.mean([f.dispersion for f in found]) == close(3, 0.1)
-    assert np.mean([f.p_value <= 0.05 for f in found]) <= 0.2
+    assert np.mean([f.p_value <= 0.05 for f in found]) <= level_with_noise(0.05, 600)
     assert all(ex.detect(table, dispersion=1, rng=rng).p_value < 0.01 for table in tables[:5])
 
 
@@ -138,9 +140,12 @@ def test_rows_that_differ_in_how_much_they_vary_raise_few_false_alarms():
             2000, [rng.dirichlet(np.full(40, a)) for a in rng.lognormal(3, 0.5, 10)]
         )
 
-    assert np.mean([ex.detect(table(), rng=rng).p_value <= 0.01 for _ in range(30)]) <= 0.1
-    planted = np.vstack([table(), rng.multinomial(2000, rng.dirichlet(np.ones(40)))])
-    assert ex.detect(planted, false_alarm=0.01, rng=rng).outliers == [10]
+    assert np.mean(
+        [ex.detect(table(), rng=rng).p_value <= 0.01 for _ in range(600)]
+    ) <= level_with_noise(0.01, 600)
+    outliers = rng.multinomial(2000, rng.dirichlet(np.ones(40), 200))
+    found = [ex.detect(np.vstack([table(), row]), false_alarm=0.01, rng=rng) for row in outliers]
+    assert np.mean([f.outliers == [10] for f in found]) > 2 / 3
 
 
 @pytest.mark.parametrize(("alpha", "lengths"), [(100, [1000] * 5), (100, [200] * 9 + [5000])])
@@ -148,7 +153,7 @@ def test_the_level_holds_for_rows_that_vary_among_themselves(alpha, lengths):
     rng, pi = np.random.default_rng(0), np.array([0.5, 0.3, 0.2])
     tables = rng.multinomial(lengths, rng.dirichlet(alpha * pi, (200, len(lengths))))
     found = [ex.detect(table) for table in tables]
-    assert np.mean([f.p_value <= 0.05 for f in found]) <= 0.05 + 3 * np.sqrt(0.05 / 200)
+    assert np.mean([f.p_value <= 0.05 for f in found]) <= level_with_noise(0.05, 200)
     assert np.mean([f.p_value_iid <= 0.05 for f in found]) > 0.5
     tables[:, 0] = rng.multinomial(lengths[0], [0.02, 0.08, 0.9], 200)
     assert np.median([ex.detect(table).p_value for table in tables[:20]]) < 0.05

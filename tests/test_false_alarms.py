@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
-from scipy.stats import chi2
+from helpers import log_vanishing_false_alarm
 
 import exponents as ex
 from exponents.procedures.vanishing import vanishing_threshold
@@ -40,20 +39,8 @@ def test_against_exact_sums(K, M, n, known):
 
 @pytest.mark.parametrize(("K", "M"), [(3, 3), (10, 5)])
 def test_against_the_normal_limit(K, M):
-    """Two rows' scores differ by a multiple of the difference of two χ² variables."""
-    gap = 2 * vanishing_threshold(M, K, 10**9) / np.sqrt(1 - 1 / (M - 1) ** 2)
-    y = np.arange(0.005, 60, 0.01)
-    logs = chi2.logpdf(y, K - 1) + chi2.logpdf(gap + y, K - 1) - np.log1p((3 - K) / (gap + y))
-    truth = logsumexp(logs) + np.log(2 * 0.01 * M * (M - 1))
+    truth = log_vanishing_false_alarm(K, M, 10**9)
     assert agrees(false_alarms(vanishing(K, M), 10**9, 0), truth)
-
-
-def test_a_length_does_not_take_over_the_threshold_of_the_one_before():
-    together = false_alarms(vanishing(2, 4), [330, 300], 0)[1]
-    alone = false_alarms(vanishing(2, 4), 300, 1)
-    assert abs(together.log_value - alone.log_value) < 3 * np.hypot(
-        together.relative_error, alone.relative_error
-    )
 
 
 def test_an_estimate_that_cannot_be_trusted_gives_way_to_a_bound():

@@ -1,4 +1,5 @@
 import dataclasses
+import inspect
 
 import numpy as np
 import pytest
@@ -58,3 +59,19 @@ def test_a_model_is_frozen_and_owns_its_arrays():
     with pytest.raises(ValueError, match="read-only"):
         model.mu[0] = 0.5
     assert dataclasses.replace(model, M=[3, 4]).shape == (2,)
+
+
+def test_signatures_are_short_enough_to_read():
+    modules = ex, ex.atypicality, ex.plots, ex.programs
+    things = [getattr(module, name) for module in modules for name in module.__all__]
+    callables = [f for f in things if callable(f) and not inspect.isclass(f)] + [
+        ex.Model,
+        ex.Monitor,
+    ]
+    assert [f.__name__ for f in callables if len(str(inspect.signature(f))) > 400] == []
+
+
+def test_a_result_is_false_just_if_it_is_zero():
+    equal, apart = ex.Model([0.3, 0.7], [0.3, 0.7], 3), ex.Model([0.3, 0.7], [0.7, 0.3], 3)
+    assert (bool(ex.gl_exponent(equal)), bool(ex.gl_exponent(apart))) == (False, True)
+    assert (bool(ex.Probability(-np.inf)), bool(ex.Probability(-5000.0))) == (False, True)

@@ -90,7 +90,7 @@ def test_one_symbol_is_cheapest_at_one_of_its_two_choices(seed):
 
 
 def test_a_search_that_runs_out_of_budget_says_so(monkeypatch):
-    monkeypatch.setattr(branch_and_bound, "BUDGET", 1)
+    monkeypatch.setattr(branch_and_bound, "MOST_BOX_WORK", 1)
     with pytest.warns(ex.UncertifiedWarning, match="budget"):
         result = ex.gl_exponent(ex.Model([0.1] * 10, [0.91] + [0.01] * 9, 100))
     assert not result.certified

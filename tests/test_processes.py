@@ -83,6 +83,32 @@ def test_one_code_is_loaded_from_the_cache_and_another_compiled(tmp_path):
     python(SCANS.format(["mean"]), NUMBA_CACHE_DIR=tmp_path)
 
 
+@pytest.mark.parametrize(
+    "damage",
+    ["del caching.FunctionCache", "caching.IndexDataCacheFile = lambda *_, **__: object()"],
+)
+def test_a_change_in_numbas_private_names_costs_only_the_cache(damage):
+    python(f"""
+import numba.core.caching as caching
+import numba
+numba.njit(lambda: 0)()
+{damage}
+from exponents.core.compiled import compiled
+from exponents.core.roots import bisect
+assert compiled(lambda x: x + 1)(1) == 2 and compiled(bisect).py_func is bisect
+""")
+
+
+def test_subpackages_load_on_first_use():
+    python("""
+import sys
+import exponents as ex
+assert not {"cvxpy", "matplotlib", "numba", "pandas", "scipy"} & set(sys.modules)
+assert ex.programs.theorem_2 and ex.plots.plot_scan and ex.atypicality.scan and ex.impossibility
+assert "plots" in dir(ex) and not hasattr(ex, "plot")
+""")
+
+
 def test_without_the_compiler():
     code = """
 import exponents as ex

@@ -139,3 +139,23 @@ def test_the_programs_have_the_exponents_as_their_values():
 def test_bad_requests(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("build", [programs.theorem_1, programs.theorem_2, programs.theorem_3])
+def test_a_solved_program_has_statistics_and_dual_values(build):
+    problem = build(MODEL)
+    problem.solve()
+    assert problem.solver_stats.solver_name == "CLARABEL"
+    assert all(np.isfinite(constraint.dual_value).all() for constraint in problem.constraints)
+
+
+def test_another_solver_gives_its_own_value_or_gives_way():
+    problem = programs.theorem_2(MODEL)
+    own = cp.Problem(problem.objective, problem.constraints).solve(solver="SCS")
+    assert problem.solve(solver="SCS") == problem.value == close(own, 1e-12)
+    assert problem.solver_stats.solver_name == "SCS"
+
+    non_convex = programs.theorem_2(ex.Model([0.1, 0.9], [0.99, 0.01], 10))
+    with pytest.warns(UserWarning, match="Clarabel's answer stands"):
+        assert non_convex.solve(solver="SCS") == close(1.786, 3e-4)
+    assert non_convex.solver_stats.solver_name == "CLARABEL"

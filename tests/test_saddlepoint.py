@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from helpers import close
-from scipy.special import rel_entr
+from scipy.special import rel_entr, xlogy
 from scipy.stats import binom
 
 import exponents as ex
-from exponents.simulation import proposal
-from exponents.simulation.crowd import Crowd
-from exponents.simulation.simulator import Simulator
+from exponents.core.hypothesis import Hypothesis
+from exponents.procedures.gl import GL
+from exponents.simulation import experiment
+from exponents.simulation.tilted.rivals import IndependentRivals
 
 TWO = [0.3, 0.7], [0.7, 0.3]
 
@@ -22,12 +23,63 @@ def convex_model(K, M, **setting):
             return model, exponent.value
 
 
+def pooled_terms(x, r):
+    return xlogy(x, x) - xlogy(x + r, x + r)
+
+
+def one_rival_by_sum(model, n):
+    """P(a given rival beats the outlier) on two symbols, summed over the counts of a, b and the
+    rest."""
+    a, N, chance = np.arange(n + 1), (model.M - 2) * n, 0
+    outlier, rival = binom.pmf(a, n, model.mu[0]), binom.pmf(a, n, model.pi[0])
+    for r, weight in enumerate(binom.pmf(np.arange(N + 1), N, model.pi[0])):
+        scores = pooled_terms(a, r) + pooled_terms(n - a, N - r)
+        order = scores.argsort()
+        tails = np.append(rival[order][::-1].cumsum()[::-1], 0)
+        ends = scores[order].searchsorted([scores - 1e-9, scores + 1e-9])
+        chance += weight * outlier @ tails[ends].mean(0)
+    return chance
+
+
+@pytest.mark.parametrize("M", [3, 4, 7, 12])
+@pytest.mark.parametrize("pair", [TWO, ([0.45, 0.55], [0.2, 0.8]), ([0.15, 0.85], [0.5, 0.5])])
+def test_the_saddlepoint_against_an_exact_sum_over_one_rival(pair, M):
+    """So deep down, two rivals hardly ever win at once, and the union bound is the answer."""
+    model = ex.Model(*pair, M)
+    n = int(40 / ex.gl_exponent(model).value)
+    found = ex.error_probability(model, n, method="saddlepoint")
+    assert found.value == close((M - 1) * one_rival_by_sum(model, n), 0.1)
+
+
+@pytest.mark.parametrize("known", [None, "pi", "mu", "both"])
+@pytest.mark.parametrize(("pair", "n"), [(TWO, 150), (([0.1, 0.3, 0.6], [0.5, 0.3, 0.2]), 22)])
+def test_the_saddlepoint_against_exact_sums_over_whole_tables(pair, n, known):
+    model = ex.Model(*pair, 3, known=known)
+    found, exact = (ex.error_probability(model, n, method=m) for m in ("saddlepoint", "exact"))
+    assert found.value == close(exact.value, 0.1)
+
+
+@pytest.mark.parametrize("K", [2, 5, 30])
+@pytest.mark.parametrize("M", [3, 40, 5000])
+def test_ordinary_models_are_sampled_from_their_tilt(K, M, caplog):
+    model, exponent = convex_model(K, M)
+    with caplog.at_level("INFO", "exponents"):
+        ex.error_probability(model, int(30 / exponent), method="importance", trials=100, rng=0)
+    assert caplog.messages == []
+
+
+def test_a_tilt_that_does_not_serve_is_logged(caplog):
+    with caplog.at_level("INFO", "exponents"):
+        ex.error_probability(ex.Model([0, 1], [1, 0], 3), 9, method="importance", trials=100)
+    assert "from urns" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("K", "M", "known"),
-    [(2, 3, None), (2, 12, None), (3, 1000, None), (10, 12, None), (100, 4, None), (26, 1000, None)]
-    + [(K, 5, known) for K in (2, 8) for known in ("pi", "mu", "both")],
+    [(3, 1000, None), (10, 12, None), (100, 4, None), (26, 1000, None)]
+    + [(8, 5, known) for known in ("pi", "mu", "both")],
 )
-def test_the_saddlepoint_against_sampling(K, M, known):
+def test_the_saddlepoint_against_sampling_where_no_sum_is_feasible(K, M, known):
     model, exponent = convex_model(K, M, known=known)
     n = int((18 + np.log(M) + 2 * np.sqrt(K)) / exponent)
     sampled = ex.error_probability(model, n, method="importance", trials=20_000, rng=0)
@@ -97,13 +149,13 @@ def test_a_million_sequences_against_an_exact_sum(n):
 @pytest.mark.parametrize(
     ("mu", "pi", "n"), [(*TWO, 45), ([0.36, 0.33, 0.31], [0.3, 0.33, 0.37], 1800)]
 )
-def test_the_crowd_stands_for_the_rows_that_it_replaces(mu, pi, n, monkeypatch):
+def test_independent_rivals_stand_for_whole_tables(mu, pi, n, monkeypatch):
     model = ex.Model(mu, pi, 1000)
     quick = ex.error_probability(model, n, method="importance", rng=0)
-    monkeypatch.setattr(proposal, "FEWEST", np.inf)
-    dealt = ex.error_probability(model, n, method="importance", rng=0, trials=20_000)
-    assert abs(quick.log_value - dealt.log_value) < 3 * np.hypot(
-        quick.relative_error, dealt.relative_error
+    monkeypatch.setattr(experiment, "VERY_MANY_ROWS", np.inf)
+    whole = ex.error_probability(model, n, method="importance", rng=0, trials=20_000)
+    assert abs(quick.log_value - whole.log_value) < 3 * np.hypot(
+        quick.relative_error, whole.relative_error
     )
 
 
@@ -118,20 +170,20 @@ def test_the_crowd_stands_for_the_rows_that_it_replaces(mu, pi, n, monkeypatch):
 )
 def test_a_rivals_tail_when_its_types_are_too_many_to_list(pi, n, sampled):
     model, K = ex.Model(pi[::-1], pi, 1000), len(pi)
-    experiment = Simulator(model).experiment(n, np.arange(1))
-    crowd = Crowd(experiment, experiment.ways()[0].duel, 10, sampled)
+    hypothesis = Hypothesis(model, n, np.arange(1))
+    rivals = IndependentRivals.of(hypothesis, GL().pairwise_error(hypothesis, 0, 1), 10, sampled)
     counts = np.random.default_rng(0).multinomial(n, model.pi, 3 * 10**6 // K)
     scores = rel_entr(counts, n * model.pi).sum(1)
     levels = np.quantile(scores, [0.9, 0.99, 0.997])
     expected = (scores > levels[:, None] - 1e-9).mean(1)
-    assert np.exp(crowd.tail.logs(levels)[1]) == close(expected, 0.12)
+    assert np.exp(rivals.tail.logs(levels)[1]) == close(expected, 0.12)
 
 
 def test_several_outliers_on_many_symbols():
     model, exponent = convex_model(40, 6, T=2)
     n = int(11 / exponent)
     plain = ex.error_probability(model, n, method="plain", trials=60_000, rng=0)
-    found = ex.error_probability(model, n, method="importance", trials=4000, rng=0)
+    found = ex.error_probability(model, n, method="importance", trials=12_000, rng=0)
     error = np.hypot(found.relative_error, plain.relative_error)
     assert abs(found.log_value - plain.log_value) < 3 * error < 0.3
 

@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 
 import exponents as ex
 from exponents import programs
-from exponents.core.events import Cell, Role, swap
+from exponents.core.cells import Cell, Role
+from exponents.core.events import swap
 from exponents.solvers.cheapest import CheapestErrors
 from exponents.solvers.least import solve_by_newton, solve_globally
 from exponents.theorems import outlier_sets
@@ -144,7 +145,7 @@ def test_pruning_never_changes_the_value(seed):
 def test_a_search_over_sets_that_runs_out_of_budget_keeps_a_true_bracket(monkeypatch):
     model = distinct_model(0, 9, 4, spread=0.05)
     exact = ex.gl_exponent(model).value
-    monkeypatch.setattr(outlier_sets, "BUDGET", 1)
+    monkeypatch.setattr(outlier_sets, "MOST_SET_WORK", 1)
     with pytest.warns(ex.UncertifiedWarning):
         result = ex.gl_exponent(model)
     assert result.lower <= exact <= result.upper

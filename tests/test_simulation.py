@@ -10,9 +10,9 @@ from helpers import close, every_statistic, model_of, reference
 from scipy import stats
 
 import exponents as ex
-from exponents.procedures.gl import errors
-from exponents.simulation import mixture
-from exponents.simulation.drawing import draw_tables
+from exponents.procedures.gl import hints
+from exponents.simulation import weighting
+from exponents.simulation.plain.alias import draw_tables
 
 PAIR = [0.3, 0.7], [0.7, 0.3]
 LAWS = [[0.3, 0.7], [0.4, 0.6], [0.25, 0.75], [0.95, 0.05], [0.2, 0.8]]
@@ -130,14 +130,8 @@ def test_importance_sampling_on_many_symbols_agrees_with_plain():
     assert within(sampled, plain.value, rtol=3 * plain.relative_error)
 
 
-def test_proposals_that_serve_again_at_nearby_lengths_stay_unbiased():
-    model, n = ex.Model(*PAIR, 3), np.array([300, 301, 340, 290])
-    exact = ex.error_probability(model, n, method="exact").value
-    assert within(ex.error_probability(model, n, method="importance", rng=0), exact).all()
-
-
-def test_dealing_few_of_the_tables_does_not_bias_the_estimate(monkeypatch):
-    monkeypatch.setattr(mixture, "MOST_DEALT", 0.1)
+def test_testing_few_of_the_tables_does_not_bias_the_estimate(monkeypatch):
+    monkeypatch.setattr(weighting, "TESTED_COUNTS", 0.1)
     model = ex.Model(*PAIR, 3)
     sampled = ex.error_probability(model, 400, method="importance", trials=60_000, rng=0)
     assert sampled.relative_error < 0.05
@@ -146,7 +140,7 @@ def test_dealing_few_of_the_tables_does_not_bias_the_estimate(monkeypatch):
 
 def test_a_wrong_minimiser_does_not_bias_the_estimate(monkeypatch):
     wrong = np.array([[0.42, 0.58], [0.75, 0.25], [0.72, 0.28]])
-    monkeypatch.setattr(errors, "_centres", lambda *_: [wrong])
+    monkeypatch.setattr(hints, "_centres", lambda *_: [wrong])
     assert within(
         ex.error_probability(ex.Model(*PAIR, 3), 400, method="importance", rng=0),
         1.2405980018689285e-11,

@@ -1,5 +1,7 @@
 """A typical law on a finite alphabet. The binary case is K = 2."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -61,14 +63,14 @@ class Categorical(Law):
             )
 
     @classmethod
-    def _smoothed(cls, counts: Floats, symbols: list[Any]) -> "Categorical":
+    def _smoothed(cls, counts: Floats, symbols: list[Any]) -> Categorical:
         """Half a count for each symbol keeps one that was not seen possible."""
         return cls((counts + 0.5) / (counts + 0.5).sum(), symbols, samples=round(counts.sum()))
 
     @classmethod
     def fit(
         cls, data: Any, symbols: Sequence[Any] | None = None, *, robust: bool = False
-    ) -> "Categorical":
+    ) -> Categorical:
         """Estimate the law from typical data or, with `robust`, from the series to be scanned."""
         seen, codes = factorise(data)
         alphabet = (
@@ -108,7 +110,7 @@ class Categorical(Law):
         """A coin's tails ripple most, and it is cheap to simulate."""
         return 2**20 if self.samples == np.inf and len(self.p) == 2 else 2**16
 
-    def covering(self, series: Any) -> "Categorical":
+    def covering(self, series: Any) -> Categorical:
         if self.samples == np.inf:
             return self
         known = set(self.symbols)
@@ -148,11 +150,11 @@ class Categorical(Law):
         y = np.argmax(np.abs(np.sqrt(shares) - np.sqrt(self.p)))
         return f"share of {self.symbols[y]!r} from {self.p[y]:.3g} to {shares[y]:.3g}"
 
-    def draw(self, count: int, rng: "np.random.Generator") -> NDArray[Any]:
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
         return np.array(self.symbols)[rng.choice(len(self.p), count, p=self.p)]
 
     @np.errstate(all="ignore")
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
+    def tail(self, length: int, level: float, rng: np.random.Generator) -> Probability:
         """A sum over the types if they are few. Otherwise sampled from over-dispersed laws."""
         p = self.p[self.p > 0]
         level = level + TIE
@@ -165,14 +167,16 @@ class Categorical(Law):
             )
         from scipy.special import logsumexp
 
-        from ..core.urns import log_polya, polya, urn_size
+        from ..core.polya import concentration, log_polya, polya
 
-        widths = np.clip(max(2 * level / len(p), 1) * np.array([0.5, 1, 2, 8]), 1.05, length / 2)
-        alphas = urn_size(length, widths)[:, None] * p
+        dispersions = np.clip(
+            max(2 * level / len(p), 1) * np.array([0.5, 1, 2, 8]), 1.05, length / 2
+        )
+        alphas = concentration(length, dispersions)[:, None] * p
         trials = min(_TRIALS, 4_000_000 // len(p)) // 4
         counts = polya(alphas.repeat(trials, 0), np.ones(4 * trials), np.array(length), rng)
         counts = counts[length * divergence(counts / length, p, 1) > level]
-        proposals = [log_polya(urn, np.ones(1), counts) for urn in alphas]
+        proposals = [log_polya(alpha, np.ones(1), counts) for alpha in alphas]
         log_weights = np.dot(counts, np.log(p)) - logsumexp(proposals, 0, b=1 / 4)
         return Sums.of_logs(4 * trials, log_weights).estimate("importance")
 

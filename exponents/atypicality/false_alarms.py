@@ -1,5 +1,7 @@
 """How often typical data are called atypical. The law is taken to be exact."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

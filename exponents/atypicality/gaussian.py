@@ -1,5 +1,7 @@
 """A Gaussian typical law, and the codes for a change of its mean or its covariance."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from typing import Any, Literal
 
@@ -92,7 +94,7 @@ class Gaussian(Law):
         *,
         span: ArrayLike | None = None,
         robust: bool = False,
-    ) -> "Gaussian":
+    ) -> Gaussian:
         """Estimate the law from typical data or, with `robust`, from the series to be scanned.
 
         A robust fit needs more than half of the series to be typical.
@@ -183,10 +185,10 @@ class Gaussian(Law):
                 )
         return " ".join("; ".join(parts).split())
 
-    def draw(self, count: int, rng: "np.random.Generator") -> Floats:
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.multivariate_normal(self.mean, self.cov, count, method="cholesky")
 
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
+    def tail(self, length: int, level: float, rng: np.random.Generator) -> Probability:
         from . import wishart  # SciPy loads on first use
 
         return wishart.tail(_CODES[self.change], self._whitener.shape[1], length, level, rng)

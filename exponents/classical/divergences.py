@@ -3,6 +3,8 @@
 Symbols lie along the last axis, and the other axes broadcast.
 """
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

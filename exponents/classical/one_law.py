@@ -1,5 +1,7 @@
 """Sanov's and Cramér's theorems: what it costs for a sample of one law to be unlike that law."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from math import ceil, floor
 from typing import Literal
@@ -8,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Shaped, shaped
+from ..core.cells import Cell, Cells, Role
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_law, batch_shape, one_law
 from ..core.method_of_types import every_type
-from ..core.minimiser import Minimiser, Part
+from ..core.minimiser import Minimiser
 from ..core.model import as_integers
 from ..solvers.projection import i_projection
 from . import lattice
@@ -96,21 +99,13 @@ def sanov(
         raise ValueError("the limits are empty; give at least one")
     found = [_project(p, rows, limits[index]) for index in np.ndindex(shape)]
     lower, upper, q, tilts = map(np.array, zip(*found, strict=True))
-    points = np.flatnonzero(upper < np.inf)
     sources = np.tile(p[:, None], len(upper))
-    ones = np.ones((1, len(points)), np.int64)
-    part = Part(
-        ("sample",),
-        points,
-        ones.astype(float),
-        q.T[None, :, points],
-        sources[None, :, points],
-        -ones,
-    )
+    sample = Cells.of([Cell(Role.SAMPLE, 1, sources)], np.arange(len(upper))).at(q.T[None])
+    minimiser = Minimiser.assemble(sample.where_finite(upper), sources, shape)
     value, lower, upper = (shaped(a, shape) for a in (upper.copy(), lower, upper))
     result = Projection(
         "Sanov's exponent", value, lower, upper, value >= 0,
-        Minimiser.assemble([part] * bool(len(points)), sources, shape),
+        minimiser,
         shaped(tilts, shape + np.shape(f)[:-1]),
     )  # fmt: skip
     warn_if_uncertified(result, ROUNDING)

@@ -5,6 +5,8 @@ thin slices, which are sorted by that ratio, and a dynamic program groups them i
 slices beside each boundary are then made thinner, and the boundaries are moved again.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Literal
 

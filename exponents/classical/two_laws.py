@@ -1,19 +1,21 @@
 """Hoeffding's and Gutman's trade-offs between the two errors of telling two laws apart."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Shaped, shaped
+from ..core.cells import Cell, Role
 from ..core.entropy import divergence
-from ..core.events import Cell, Events, Role
+from ..core.events import Events
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_pair, as_rates, batch_shape, columns, one_law
 from ..core.method_of_types import every_type
-from ..core.minimiser import Minimiser, Part
-from ..core.model import as_integers
-from ..core.rules import EXACTLY_T
+from ..core.minimiser import Minimiser
+from ..core.model import INFINITE_M, as_integers
 from ..solvers.capped import least_capped
 from ..solvers.lagrangian import Lagrangian
 from ..solvers.tilts import Path, chernoff_of_products, nearest_within
@@ -166,16 +168,18 @@ def gutman(p: ArrayLike, q: ArrayLike, rate: ArrayLike, ratio: ArrayLike = 1) ->
     if not (ratios > 0).all():
         raise ValueError(f"ratio is {ratio!r:.60}; give a positive number")
     shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], rate=rates.shape, ratio=ratios.shape)
-    rates, ratios = (np.broadcast_to(a, shape).ravel() for a in (rates, np.minimum(ratios, 1e12)))
+    rates, ratios = (
+        np.broadcast_to(a, shape).ravel() for a in (rates, np.minimum(ratios, INFINITE_M))
+    )
     p = columns(p, shape)
     q = columns(q, shape)
     points = np.arange(len(rates))
-    events = Events.of(EXACTLY_T, [Cell(Role.MISSED, 1, q), Cell(Role.REST, ratios, p)], points)
+    events = Events.of([Cell(Role.MISSED, 1, q), Cell(Role.REST, ratios, p)], points)
     with np.errstate(all="ignore"):
         found = least_capped(Lagrangian.of(events), rates)
-    part = Part.of(events, found.types)._replace(labels=("sample", "training"))
-    part = part._replace(sizes=np.ones(events.sizes.shape) * (found.upper < np.inf))
-    minimiser = Minimiser.assemble([part], p, shape)
+    sizes = np.where(found.upper < np.inf, 1.0, np.zeros_like(events.sizes))
+    cells = replace(events, roles=(Role.SAMPLE, Role.TRAINING), sizes=sizes, types=found.types)
+    minimiser = Minimiser.assemble([cells], p, shape)
     result = Exponent.of("Gutman's exponent", found.lower, found.upper, True, minimiser)
     warn_if_uncertified(result, ROUNDING)
     return result

@@ -21,6 +21,7 @@ def html_table(title: str, columns: Mapping[str, Any], note: str = "") -> str:
     rows = zip(*(array.ravel()[:_MOST_ROWS].tolist() for array in arrays), strict=True)
     head = "".join(f"<th>{escape(name)}</th>" for name in columns)
     body = "".join(f"<tr>{''.join(f'<td>{_cell(v)}</td>' for v in row)}</tr>" for row in rows)
-    more = [f"… and {arrays[0].size - _MOST_ROWS:,} more"] * (arrays[0].size > _MOST_ROWS)
+    hidden = arrays[0].size - _MOST_ROWS
+    more = [f"… and {hidden:,} more"] if hidden > 0 else []
     foot = "<br>".join(map(escape, more + note.splitlines()))
     return f"<div><b>{escape(title)}</b><table><tr>{head}</tr>{body}</table>{foot}</div>"

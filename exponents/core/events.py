@@ -9,56 +9,22 @@ cells into *groups*, and sums the scatter of each group about its mean. The even
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
-from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Batch, Floats, Ints
+from .arrays import Bools, Floats, Ints
+from .cells import Cell, Cells, Role
 from .rules import AT_MOST_T, EXACTLY_T, Fit, Rule
 
-
-class Role(Enum):
-    """Whether a cell is in S, and whether it is in S′."""
-
-    KEPT = (True, True)
-    MISSED = (True, False)
-    NAMED = (False, True)
-    REST = (False, False)
-
-
-class Cell(NamedTuple):
-    """One cell, across a batch of B events."""
-
-    role: Role
-    size: Floats | Ints | int
-    source: Floats  # (K, B)
-    sequence: Ints | int = -1  # which of the distinct outliers it is
+_IN_TRUE_SET = Role.KEPT, Role.MISSED
+_IN_RIVAL_SET = Role.KEPT, Role.NAMED
 
 
 @dataclass(frozen=True)
-class Events(Batch):
-    """A batch of B error events that have the same C roles."""
+class Events(Cells):
+    """A batch of error events. The test's `rule` says which cells each statistic pools."""
 
-    rule: Rule
-    roles: tuple[Role, ...]
-    sizes: Floats  # (C, B)
-    sources: Floats  # (C, K, B)
-    sequences: Ints  # (C, B)
-    owners: Ints  # (B,): the point of the model for which each event competes
-
-    @classmethod
-    def of(cls, rule: Rule, cells: Sequence[Cell], owners: Ints) -> "Events":
-        sizes = np.empty((len(cells), len(owners)))
-        sequences = np.empty(sizes.shape, np.int64)
-        for c, cell in enumerate(cells):
-            sizes[c] = cell.size
-            sequences[c] = cell.sequence
-        sources = np.array([cell.source for cell in cells])
-        return cls(rule, tuple(cell.role for cell in cells), sizes, sources, sequences, owners)
-
-    def __len__(self) -> int:
-        return len(self.owners)
+    rule: Rule = EXACTLY_T
 
     @property
     def divisible_cell(self) -> int | None:
@@ -86,31 +52,38 @@ class Events(Batch):
             roles=tuple(self.roles[c] for c in cells),
             sizes=(self.sizes / self.parts[:, None])[cells],
             sources=self.sources[cells],
+            types=self.types[cells],
             sequences=self.sequences[cells],
         )
+
+    @property
+    def interchangeable(self) -> Bools:
+        """Entry (c, d) says whether the event stays the same when cells c and d change places."""
+        named = np.array([role is Role.NAMED for role in self.roles])
+        return np.eye(len(named), dtype=bool) | np.outer(named, named)
 
 
 def groups(rule: Rule, roles: Sequence[Role]) -> tuple[list[list[int]], list[list[int]]]:
     """The groups of U and of U′, as lists of cells. A cell that is not pooled is its own group."""
 
-    def partition(statistic: int) -> list[list[int]]:
+    def partition(in_set: tuple[Role, Role]) -> list[list[int]]:
         found: list[list[int]] = []
         for inside, fit in (True, rule.outliers), (False, rule.typical):
-            side = [c for c, role in enumerate(roles) if role.value[statistic] == inside]
+            side = [c for c, role in enumerate(roles) if (role in in_set) == inside]
             found += [side] if fit is Fit.POOLED else [[c] for c in side]
         return found
 
-    return partition(0), partition(1)
+    return partition(_IN_TRUE_SET), partition(_IN_RIVAL_SET)
 
 
-def swap(missed: Sequence[Cell], pi: Floats, rest: Floats | Ints, owners: Ints) -> Events:
+def swap(missed: Sequence[Cell], pi: Floats, rest: Floats | Ints, points: Ints) -> Events:
     """Theorems 2 and 9: as many typical sequences are named as outliers are missed."""
     named = Cell(Role.NAMED, sum(cell.size for cell in missed), pi)
-    return Events.of(EXACTLY_T, [*missed, named, Cell(Role.REST, rest, pi)], owners)
+    return Events.of([*missed, named, Cell(Role.REST, rest, pi)], points)
 
 
 def regrouping(
-    mu: Floats, pi: Floats, M: Ints, kept: Ints, missed: Ints, named: Ints, owners: Ints
+    mu: Floats, pi: Floats, M: Ints, kept: Ints, missed: Ints, named: Ints, points: Ints
 ) -> Events:
     """Theorem 11: S = kept ∪ missed loses to S′ = kept ∪ named. Empty cells are left out."""
     cells = [
@@ -119,4 +92,4 @@ def regrouping(
         Cell(Role.NAMED, named, pi),
         Cell(Role.REST, M - kept - missed - named, pi),
     ]
-    return Events.of(AT_MOST_T, [cell for cell in cells if np.any(cell.size)], owners)
+    return Events.of([cell for cell in cells if np.any(cell.size)], points, rule=AT_MOST_T)

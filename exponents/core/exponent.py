@@ -91,7 +91,7 @@ class Exponent(Quantity):
         value, lower, upper, convex = (part if part.ndim else part.item() for part in parts)
         return Exponent(
             self.name, value, lower, upper, convex, self.minimiser[index], solver=self.solver,
-            envelope=self.envelope and self.envelope[index],
+            envelope=None if self.envelope is None else self.envelope[index],
         )  # fmt: skip
 
     def _repr_html_(self) -> str:
@@ -111,8 +111,8 @@ class Exponent(Quantity):
             status = "an upper bound found by search"
         elif not self.certified:
             status = f"NOT CERTIFIED: it lies in [{self.lower:.7g}, {self.upper:.7g}]"
-        way = "".join(f"\n  {line}" for line in repr(self.minimiser).splitlines())
-        return f"{self.name}: {self.value:.6g} nats, {status}{way}"
+        minimiser = "".join(f"\n  {line}" for line in repr(self.minimiser).splitlines())
+        return f"{self.name}: {self.value:.6g} nats, {status}{minimiser}"
 
 
 _QUIET = ContextVar("quiet", default=False)
@@ -130,14 +130,16 @@ def quietly() -> Iterator[None]:
 
 def warn_if_uncertified(result: Exponent, cause: str) -> None:
     """Warn the caller of the public function that called this one."""
-    if not every(np.asarray(result.certified)) and not _QUIET.get():
-        lower, upper = (
-            np.extract(np.logical_not(result.certified), a) for a in (result.lower, result.upper)
-        )
-        where = f" at {len(lower)} of {np.size(result.value)} points" if result.shape else ""
-        warnings.warn(
-            f"{result.name} is not certified{where}: {cause}. Rely on `lower` and `upper`, "
-            f"{'at the first such point ' * bool(where)}[{lower[0]:.7g}, {upper[0]:.7g}].",
-            UncertifiedWarning,
-            stacklevel=3,
-        )
+    if every(np.asarray(result.certified)) or _QUIET.get():
+        return
+    uncertified = np.logical_not(result.certified)
+    lower = np.extract(uncertified, result.lower)
+    upper = np.extract(uncertified, result.upper)
+    where = f" at {len(lower)} of {uncertified.size} points" if result.shape else ""
+    which = "at the first such point " if result.shape else ""
+    warnings.warn(
+        f"{result.name} is not certified{where}: {cause}. Rely on `lower` and `upper`, "
+        f"{which}[{lower[0]:.7g}, {upper[0]:.7g}].",
+        UncertifiedWarning,
+        stacklevel=3,
+    )

@@ -4,13 +4,14 @@ An exponent is a stationary value of Σ n_c D(q_c‖p_c). By the envelope theore
 law p is that of the sum with the types held still: −Σ n_c q_c/p over the cells that p emits.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .arrays import Floats
-from .minimiser import Part
+from .cells import Cells, Role
 
 
 class Gradient(NamedTuple):
@@ -27,7 +28,7 @@ class Gradient(NamedTuple):
 class Envelope:
     """What a gradient is made from, when it is asked for."""
 
-    terms: list[Part]
+    terms: Sequence[Cells]
     mu: Floats  # (laws, K, points)
     pi: Floats  # (K, points)
     shape: tuple[int, ...]
@@ -38,19 +39,22 @@ class Envelope:
 
     @np.errstate(all="ignore")
     def gradient(self) -> Gradient:
-        laws = np.concatenate([self.mu, self.pi[None]]).transpose(2, 0, 1)
-        found = np.full(laws.shape, np.nan)
-        for part in self.terms:
-            found[part.points] = 0 / laws[part.points]
-        for part in self.terms:
-            for c, label in enumerate(part.labels):
-                law = np.maximum(part.sequences[c], 0) if label in ("missed", "kept") else -1
-                moves = (part.sources[c] - part.types[c]) / part.sources[c]
-                found[part.points, law] += (part.sizes[c] * moves).T
-        points = np.arange(len(found)).reshape(self.shape)
+        laws = np.concatenate([self.mu, self.pi[None]]).transpose(2, 0, 1)  # π comes last
+        derivatives = np.full(laws.shape, np.nan)
+        for cells in self.terms:
+            derivatives[cells.points] = np.where(laws[cells.points] > 0, 0, np.nan)
+        for cells in self.terms:
+            for c, role in enumerate(cells.roles):
+                outlying = role in (Role.MISSED, Role.KEPT)
+                law = np.maximum(cells.sequences[c], 0) if outlying else -1
+                # 1 − q/p serves for −q/p, since only directions that sum to 0 count.
+                slopes = (cells.sources[c] - cells.types[c]) / cells.sources[c]
+                derivatives[cells.points, law] += (cells.sizes[c] * slopes).T
+
+        points = np.arange(len(derivatives)).reshape(self.shape)
         for index in self.indices:
             points = points[index]
-        found = found[points]
-        return Gradient(
-            found[..., :-1, :] if len(self.mu) > 1 else found[..., 0, :], found[..., -1, :]
-        )
+        derivatives = derivatives[points]
+        distinct = len(self.mu) > 1
+        by_mu = derivatives[..., :-1, :] if distinct else derivatives[..., 0, :]
+        return Gradient(by_mu, derivatives[..., -1, :])

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
-MOST_COUNTS = 4e6
+MOST_LISTED_COUNTS = 4e6
 """The types times the symbols that may be listed."""
 
 
@@ -16,26 +16,30 @@ def log_choose(n: int, k: int) -> float:
 
 def log_types(law: Floats, n: int) -> float:
     """The log of the number of types that can occur, or infinity if they are too many to list."""
-    free = len(np.flatnonzero(law)) - 1
-    count = log_choose(n + free, free)
-    return count if count + np.log(len(law)) <= np.log(MOST_COUNTS) and n < MOST_COUNTS else np.inf
+    free_counts = int(np.count_nonzero(law)) - 1
+    log_number = log_choose(n + free_counts, free_counts)
+    listable = log_number + np.log(len(law)) <= np.log(MOST_LISTED_COUNTS)
+    return log_number if listable and n < MOST_LISTED_COUNTS else np.inf
 
 
 def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
     """Every count vector that can occur, and its log-probability, the likeliest first."""
     if log_types(law, n) == np.inf:
         raise ValueError(
-            f"at n = {n:,} the types have more than {MOST_COUNTS:.0e} counts; use a smaller n"
+            f"at n = {n:,} the types have more than {MOST_LISTED_COUNTS:.0e} counts; "
+            "use a smaller n"
         )
     support = np.flatnonzero(law)
     seen = np.array([[n]])
     for _ in support[1:]:  # split the last count in every way
-        ways = seen[:, -1] + 1
-        seen = seen.repeat(ways, 0)
-        taken = np.arange(ways.sum()) - (ways.cumsum() - ways).repeat(ways)
+        splits = seen[:, -1] + 1
+        starts = splits.cumsum() - splits
+        taken = np.arange(splits.sum()) - starts.repeat(splits)
+        seen = seen.repeat(splits, 0)
         seen = np.column_stack([seen[:, :-1], taken, seen[:, -1] - taken])
     log_factorial = np.array([lgamma(k + 1) for k in range(n + 1)])
-    logs = log_factorial[n] - log_factorial[seen].sum(1) + seen @ np.log(law[support])
+    log_coefficients = log_factorial[n] - log_factorial[seen].sum(1)
+    logs = log_coefficients + seen @ np.log(law[support])
     counts = np.zeros((len(seen), len(law)), np.int64)
     counts[:, support] = seen
     order = np.argsort(-logs)

@@ -3,58 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints
-from .events import Events
+from .cells import ANY_SEQUENCE, Cells, Role
 from .model import MOST_SEQUENCES
 
-_ORDER = (
-    "kept",
-    "missed",
-    "named",
-    "rest",
-    "estimate",
-    "sample",
-    "training",
-    "outlying",
-    "typical",
-)
-_SINGLE = {
-    "estimate": "the estimate of pi",
-    "sample": "the sample's type",
-    "training": "the training sequence's type",
+_SUBJECTS = {
+    Role.ESTIMATE: "the estimate of pi",
+    Role.SAMPLE: "the sample's type",
+    Role.TRAINING: "the training sequence's type",
 }
 _MOST_LINES = 12
-
-
-class Part(NamedTuple):
-    """The minimisers of some points of a batch, with the points on the last axis."""
-
-    labels: tuple[str, ...]
-    points: Ints
-    sizes: Floats
-    types: Floats
-    sources: Floats
-    sequences: Ints
-
-    @classmethod
-    def of(cls, events: Events, types: Floats) -> "Part":
-        labels = tuple(role.name.lower() for role in events.roles)
-        return cls(labels, events.owners, events.sizes, types, events.sources, events.sequences)
+_MOST_SYMBOLS_SHOWN = 8
 
 
 @lru_cache(maxsize=64)
-def _rows(parts: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], list[Ints]]:
-    """The labels of the rows that hold these parts, and the rows in which each part goes."""
-    counts = {label: max((part.count(label) for part in parts), default=0) for label in _ORDER}
-    labels = tuple(label for label in _ORDER for _ in range(counts[label]))
-    return labels, [
-        np.array([labels.index(x) + part[:c].count(x) for c, x in enumerate(part)])
-        for part in parts
+def _layout(batches: tuple[tuple[Role, ...], ...]) -> tuple[tuple[str, ...], list[Ints]]:
+    """Labels for rows that can hold any of these batches' cells, and the row of each cell."""
+    labels: list[str] = []
+    for role in Role:
+        most = max((roles.count(role) for roles in batches), default=0)
+        labels += [role.value] * most
+    rows = [
+        np.array([labels.index(role) + roles[:c].count(role) for c, role in enumerate(roles)])
+        for roles in batches
     ]
+    return tuple(labels), rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,25 +63,41 @@ class Minimiser:
     sequences: Ints
 
     @classmethod
-    def assemble(cls, parts: Sequence[Part], pi: Floats, shape: tuple[int, ...]) -> "Minimiser":
-        """Merge parts into one set of rows. `pi`, of shape (K, points), fills the gaps."""
-        labels, places = _rows(tuple(part.labels for part in parts))
-        K, P = pi.shape
-        sizes = np.zeros((P, len(labels)), np.int64)
+    def assemble(cls, batches: Sequence[Cells], pi: Floats, shape: tuple[int, ...]) -> "Minimiser":
+        """Lay out the solvers' cells as users' arrays are. `pi`, (K, points), fills unused rows."""
+        labels, places = _layout(tuple(cells.roles for cells in batches))
+        K, points = pi.shape
+        sizes = np.zeros((points, len(labels)), np.int64)
+        sequences = np.full(sizes.shape, ANY_SEQUENCE)
         types = pi.T[:, None].repeat(len(labels), axis=1)
         sources = types.copy()
-        sequences = sizes - 1
-        for part, rows in zip(parts, places, strict=True):
-            place = part.points[:, None], rows
-            sizes[place] = part.sizes.T
-            sequences[place] = part.sequences.T
-            types[place] = part.types.transpose(2, 0, 1)
-            sources[place] = part.sources.transpose(2, 0, 1)
+        for cells, rows in zip(batches, places, strict=True):
+            place = cells.points[:, None], rows
+            sizes[place] = cells.sizes.T
+            sequences[place] = cells.sequences.T
+            types[place] = cells.types.transpose(2, 0, 1)
+            sources[place] = cells.sources.transpose(2, 0, 1)
         shape = (*shape, len(labels))
         return cls(
-            labels, sizes.reshape(shape), types.reshape(*shape, K), sources.reshape(*shape, K),
+            labels,
+            sizes.reshape(shape),
+            types.reshape(*shape, K),
+            sources.reshape(*shape, K),
             sequences.reshape(shape),
-        )  # fmt: skip
+        )
+
+    def cells(self) -> Cells:
+        """The inverse of `assemble`."""
+        points = int(np.prod(self.sizes.shape[:-1]))
+        rows, K = self.types.shape[-2:]
+        return Cells(
+            roles=tuple(map(Role, self.labels)),
+            sizes=self.sizes.reshape(points, rows).T.astype(float),
+            sources=self.sources.reshape(points, rows, K).transpose(1, 2, 0),
+            types=self.types.reshape(points, rows, K).transpose(1, 2, 0),
+            sequences=self.sequences.reshape(points, rows).T,
+            points=np.arange(points),
+        )
 
     @classmethod
     def of_sample(cls, types: Floats, sources: Floats, shape: tuple[int, ...]) -> "Minimiser":
@@ -125,22 +118,27 @@ class Minimiser:
         return Minimiser(labels, sizes[..., rows], types, sources, self.sequences[index][..., rows])
 
     def _sentence(self, row: int) -> str:
-        label = self.labels[row]
+        role = Role(self.labels[row])
+        if role in _SUBJECTS:
+            return f"{_SUBJECTS[role]} is"
+
         size = int(self.sizes[row])
-        sequence = int(self.sequences[row])
-        if label in _SINGLE:
-            return f"{_SINGLE[label]} is"
-        noun = "outlier" if label in ("kept", "missed", "outlying") else "typical sequence"
-        subject = f"{noun} {sequence}" if sequence >= 0 else f"{size:,} {noun}{'s' * (size > 1)}"
-        subject = subject if size <= MOST_SEQUENCES else f"the countless other {noun}s"
-        if label in ("outlying", "typical"):
+        noun = "outlier" if role in (Role.KEPT, Role.MISSED, Role.OUTLYING) else "typical sequence"
+        if size > MOST_SEQUENCES:
+            subject = f"the countless other {noun}s"
+        elif self.sequences[row] != ANY_SEQUENCE:
+            subject = f"{noun} {self.sequences[row]}"
+        else:
+            subject = f"{size:,} {noun}s" if size > 1 else f"{size} {noun}"
+
+        if role in (Role.OUTLYING, Role.TYPICAL):
             return f"{subject} {'have' if size > 1 else 'has'} the type"
         fate = {
-            "kept": "found",
-            "missed": "missed",
-            "named": "named instead" if "missed" in self.labels else "named too",
-            "rest": "left unnamed",
-        }[label]
+            Role.KEPT: "found",
+            Role.MISSED: "missed",
+            Role.NAMED: "named instead" if Role.MISSED in self.labels else "named too",
+            Role.REST: "left unnamed",
+        }[role]
         return f"{subject} {'are' if size > 1 else 'is'} {fate}, at type"
 
     def __repr__(self) -> str:
@@ -148,7 +146,9 @@ class Minimiser:
             return f"Minimisers of a batch of shape {self.sizes.shape[:-1]}; index it to read one"
         lines = []
         for row, type_ in enumerate(self.types[:_MOST_LINES]):
-            numbers = [f"{share:.4g}" for share in type_[:8]] + ["…"] * (len(type_) > 8)
+            numbers = [f"{share:.4g}" for share in type_[:_MOST_SYMBOLS_SHOWN]]
+            if len(type_) > _MOST_SYMBOLS_SHOWN:
+                numbers.append("…")
             lines.append(f"{self._sentence(row)} ({', '.join(numbers)})")
         if len(self.labels) > _MOST_LINES:
             lines.append(f"… and {len(self.labels) - _MOST_LINES} more rows")

@@ -1,5 +1,7 @@
 """The setting of a problem, and the one place where it is checked."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -15,10 +17,11 @@ Known = Literal["pi", "mu", "both"] | None
 FalseAlarm = float | Literal["vanishing"] | None
 
 MOST_SEQUENCES = 10**12
-MOST_CELLS = 2 * 10**8
+MOST_PROBABILITIES = 2 * 10**8
+"""In one model's batch: 1.6 GB of floats."""
 
-INFINITE_M = 10**15
-"""What stands for an infinite M among whole numbers."""
+INFINITE_M = 2 * MOST_SEQUENCES
+"""The integer that stands for an infinite M. An exponent nears its limit like 1/M."""
 
 
 def as_integers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
@@ -38,9 +41,9 @@ def as_integers(name: str, value: ArrayLike, least: int, most: int) -> Ints:
 def _sequence_counts(M: ArrayLike) -> Shaped:
     """Whole numbers; or floats, if any is infinite."""
     array = np.asarray(M)
-    if array.dtype.kind != "f" or not (endless := array == np.inf).any():
+    if array.dtype.kind != "f" or not (infinite := array == np.inf).any():
         return as_integers("M", M, 3, MOST_SEQUENCES)
-    as_integers("M", array[~endless], 3, MOST_SEQUENCES)
+    as_integers("M", array[~infinite], 3, MOST_SEQUENCES)
     return array.astype(np.float64)
 
 
@@ -55,6 +58,11 @@ def outlier_count(T: ArrayLike, M: int) -> int:
             f"so give M ≥ {2 * count + 1} or T ≤ {(M - 1) // 2}"
         )
     return int(count)
+
+
+def is_unknown_number(T: int, at_most: bool) -> bool:
+    """There is always an outlier, so "at most 1" is "exactly 1"."""
+    return at_most and T > 1
 
 
 def error_level(error: object) -> float:
@@ -136,10 +144,12 @@ class Model:
                 "give one row of mu for each of the M sequences"
             )
         shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=count.shape)
-        if (cells := math.prod(shape) * math.prod(mu.shape[-2 if distinct else -1 :])) > MOST_CELLS:
+        laws_shape = mu.shape[-2:] if distinct else mu.shape[-1:]
+        probabilities = math.prod(shape) * math.prod(laws_shape)
+        if probabilities > MOST_PROBABILITIES:
             raise ValueError(
-                f"the batch holds {cells:,} probabilities, and the limit is {MOST_CELLS:,}; "
-                "take it in parts"
+                f"the batch holds {probabilities:,} probabilities, and the limit is "
+                f"{MOST_PROBABILITIES:,}; take it in parts"
             )
         vars(self).update(
             mu=mu, pi=pi, M=count if count.ndim else count.item(), T=T, distinct=bool(distinct),
@@ -148,8 +158,8 @@ class Model:
 
     @property
     def unknown_number(self) -> bool:
-        """Whether the hypotheses differ in their number of outliers: "at most 1" is "exactly 1"."""
-        return self.at_most and self.T > 1
+        """Whether the hypotheses differ in their number of outliers."""
+        return is_unknown_number(self.T, self.at_most)
 
 
 def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats, Floats, Ints]:

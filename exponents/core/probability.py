@@ -75,6 +75,9 @@ class Probability(Quantity):
     def is_upper_limit(self) -> Shaped:
         return self.relative_error == np.inf
 
+    def __bool__(self) -> bool:
+        return bool(self.log_value > -np.inf)  # `value` may have underflowed
+
     def __getitem__(self, index: Any) -> Self:
         parts = {name: part[index] for name, part in vars(self).items() if part is not None}
         return replace(
@@ -102,11 +105,14 @@ def either(first: Probability, second: Probability) -> Probability:
     small, large = sorted((first, second), key=lambda p: p.log_value)
     if small.log_value == -np.inf:
         return large
-    share = np.exp(small.log_value - large.log_value)
-    # A limit adds to the error of the larger part, and not to its value.
-    added, doubt = (0, share) if small.is_upper_limit else (share, share * small.relative_error)
+    ratio = np.exp(small.log_value - large.log_value)
+    if small.is_upper_limit:  # a limit adds to the error of the larger part, and not to its value
+        added_value, added_error = 0, ratio
+    else:
+        added_value, added_error = ratio, ratio * small.relative_error
     return Probability(
-        min(large.log_value + np.log1p(added), 0),
-        np.hypot(large.relative_error, doubt) / (1 + added),
-        (small if large.method == "exact" else large).method, first.trials + second.trials,
-    )  # fmt: skip
+        log_value=min(large.log_value + np.log1p(added_value), 0),
+        relative_error=np.hypot(large.relative_error, added_error) / (1 + added_value),
+        method=small.method if large.method == "exact" else large.method,
+        trials=first.trials + second.trials,
+    )

@@ -34,7 +34,7 @@ class Quantity(NDArrayOperatorsMixin):
         return float(self.value)
 
     def __bool__(self) -> bool:
-        return True
+        return bool(self.value)
 
     def __len__(self) -> int:
         return len(self.value)

@@ -40,10 +40,6 @@ class NoAnswerError(ValueError):
     """The theory has no such test or exponent for this setting. The message says why."""
 
 
-class NoSaddleError(NoAnswerError):
-    """The saddlepoint does not exist here, or could be far off."""
-
-
 def refuse_theorem_12(unknown_number: bool, distinct: bool) -> None:
     if unknown_number and distinct:
         raise NoAnswerError(

@@ -1,5 +1,7 @@
 """Find the outlying rows of a table of counts."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -12,7 +14,13 @@ from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.laws import as_law, in_order, is_distribution
-from ..core.model import FalseAlarm, as_integers, check_false_alarm, outlier_count
+from ..core.model import (
+    FalseAlarm,
+    as_integers,
+    check_false_alarm,
+    is_unknown_number,
+    outlier_count,
+)
 from ..core.progress import ticking
 from ..procedures import Given, Test
 from ..procedures.gl import GL
@@ -110,8 +118,8 @@ def _known_law(
     if law is None:
         return None
     law = as_law(name, in_order(name, law, symbols))
-    shapes = [counts.shape[1:], counts.shape][: 1 + (name == "mu")]
-    if law.shape not in shapes:
+    one_for_each_row = name == "mu" and law.shape == counts.shape
+    if law.shape != counts.shape[1:] and not one_for_each_row:
         raise ValueError(
             f"{name} has shape {law.shape} and counts has shape {counts.shape}; "
             "give one probability for each column of counts"
@@ -193,7 +201,7 @@ def detect(
     read = as_counts(counts, entries, cells)
     counts, labels, symbols = read.counts, read.labels, read.symbols
     T = outlier_count(T, counts.shape[0])
-    at_most = at_most and T > 1
+    at_most = is_unknown_number(T, at_most)
     if not isinstance(counts, np.ndarray):
         if mu is not None or pi is not None or test not in (None, "gl"):
             raise ValueError(
@@ -205,7 +213,7 @@ def detect(
             false_alarm=false_alarm, dispersion=dispersion, rng=rng,
         )  # fmt: skip
         scores, rows = sparse.best_rows(GL().told(Given(T, at_most)), counts)
-        outliers = found.outliers and sorted(rows.tolist())
+        outliers = sorted(rows.tolist()) if found.outliers else []
         return replace(found, outliers=outliers, scores=scores, exhaustive=T == 1)
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
@@ -222,7 +230,7 @@ def detect(
     # Whichever test names the rows, the evidence of an outlier is the likelihood ratio.
     judge = GL().told(given).against_no_outlier
     best = verdicts.likeliest
-    if best is None or (judge.given.mu is None) != (mu is None):
+    if best is None or judge.given.known != given.known:
         best = judge.rank(counts[None]).named
     level = false_alarm if isinstance(false_alarm, Real) else 1.0
     p, p_iid, suspects = significance(judge, counts, best[0], dispersion, level)

@@ -1,7 +1,7 @@
 """The p-value of "no outlier" in the paper's model, where every sample is i.i.d.
 
 The evidence is the GL test's best score. It is compared with that of tables drawn under "no
-outlier": from π if the test knows it, and otherwise by dealing the pooled samples out again, which
+outlier": from π if the test knows it, and otherwise by permuting the pooled samples, which
 is exact whatever π is. The draws are seeded by the table's margins, so a table has one p-value.
 """
 
@@ -11,15 +11,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, some
+from ..core.arrays import Floats, Ints
 from ..core.method_of_types import log_choose, log_divergence_tail
 from ..core.rules import Fit
 from ..procedures.gl import GL
 
-BUDGET = 5 * 10**6
+MOST_NULL_COUNTS = 5 * 10**6
 """The counts that may be drawn for one p-value."""
 
-_MOST_DEALT = 10**6  # with more samples than this, their pooled type stands for π
+MOST_CACHED_NULLS = 1000
+
+_MOST_PERMUTED = 10**6  # with more samples than this, their pooled type stands for π
 _MOST_SETS = 2000  # that are tried in a drawn table, and so too in the one that it is compared with
 _CLEAR = 1e-6  # below this, the tail bound needs no draws
 _FIRST = 128  # draws; each later stage doubles their number
@@ -44,10 +46,9 @@ def tail_bound(scores: Floats, judge: GL, lengths: Ints, K: int) -> Floats:
 
 def comparable(judge: GL, tables: Ints, best: Floats) -> Floats:
     """The evidence as it is measured in drawn tables, given the best score of a full search."""
-    few = judge.given.T == 1 or log_sets(tables.shape[1], range(1, judge.given.T + 1)) < np.log(
-        _MOST_SETS
-    )
-    return best if few else judge.rank(tables, most_sets=_MOST_SETS).best
+    T = judge.given.T
+    few_sets = log_sets(tables.shape[1], range(1, T + 1)) < np.log(_MOST_SETS)
+    return best if T == 1 or few_sets else judge.rank(tables, most_sets=_MOST_SETS).best
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,10 @@ class Null:
         Those errors average out over the margins. With π known they cannot, so it takes 1,000.
         """
         passing = 100 if self.judge.given.pi is None else 1000
-        affordable = BUDGET // (len(self.lengths) * len(self.totals))
-        return min(int(passing / min(level, 0.05)) - 1, affordable) * (affordable >= 20)
+        affordable = MOST_NULL_COUNTS // (len(self.lengths) * len(self.totals))
+        if affordable < 20:  # too few for any p-value below 5%
+            return 0
+        return min(int(passing / min(level, 0.05)) - 1, affordable)
 
     def p_values(self, best: Floats, evidence: Floats, level: float) -> Floats:
         """For tables with these margins, from their `best` scores and `comparable` evidence.
@@ -94,19 +97,22 @@ class Null:
             tied = evidence[live] - 1e-9 * (1 + np.abs(evidence[live]))
             matches[live] += len(drawn) - np.searchsorted(drawn, tied)
             p[live] = np.minimum((matches[live] + 1) / (done + 1), bound[live])
-            if some(plain := (matches[live] >= 30) & (p[live] > 2 * level * (level < 1))):
-                live = live[~plain]
+            # With 30 matches a p-value is known to 1/√30, or 18%.
+            settled = matches[live] >= 30
+            if level < 1:
+                settled &= p[live] > 2 * level
+            live = live[~settled]
         return p
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4 * MOST_CACHED_NULLS)
 def _draw(null: Null, done: int, size: int) -> Floats:
     """The evidence of the next so many tables, sorted."""
     rng = np.random.default_rng([null.seed, done])
     lengths = null.lengths
     totals = null.totals
     pi = null.judge.given.pi
-    if pi is None and totals.sum() > _MOST_DEALT:
+    if pi is None and totals.sum() > _MOST_PERMUTED:
         pi = totals / totals.sum()
 
     def tables(count: int) -> Ints:

@@ -1,5 +1,7 @@
 """The sequential test, run on counts as they come."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -81,6 +83,6 @@ class Monitor:
     def __repr__(self) -> str:
         suspects = self.suspects
         M, _ = self._state.counts.shape
-        shown = ", ".join(map(str, suspects[:10])) + ", …" * (len(suspects) > 10)
+        shown = ", ".join(map(str, suspects[:10])) + (", …" if len(suspects) > 10 else "")
         verdict = "the outlier is row" if len(suspects) == 1 else "still suspect:"
         return f"After {self._state.counts.sum():,} samples of {M:,} sequences, {verdict} {shown}"

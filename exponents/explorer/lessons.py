@@ -15,10 +15,10 @@ from ..plots.against_n import saddlepoint_line
 from ..plots.best_test import FIVE_TESTS
 from ..plots.style import COLOURS, legend_below
 from ..plots.tails import draw_tail, tail_table
+from ..procedures import error_exponent
 from ..simulation import error_probability
 from ..tables.columns import Columns
 from ..theorems import (
-    error_exponent,
     gl_exponent,
     gl_lower_bound,
     optimal_exponent,

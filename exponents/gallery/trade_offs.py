@@ -57,11 +57,12 @@ def second_order() -> Columns:
         found = [
             error_probability(_FIVE, n, test=t, method="plain", trials=10_000, rng=0) for t in tests
         ]
+        misses = [f.miss for f in found if f.miss is not None]
         tables.append({
             "n": np.full(25, n), "rate": rate, "G": np.full(25, G),
             "second_order": reject_second_order(_FIVE, rate, n).value,
-            "log_error": np.array([f.miss.log_value for f in found if f.miss]),
-            "relative_error": np.array([f.miss.relative_error for f in found if f.miss]),
+            "log_error": np.array([miss.log_value for miss in misses]),
+            "relative_error": np.array([miss.relative_error for miss in misses]),
         })  # fmt: skip
     return stack(tables)
 

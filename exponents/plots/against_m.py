@@ -1,5 +1,7 @@
 """Exponents against the number of sequences."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any

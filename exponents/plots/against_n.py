@@ -1,5 +1,7 @@
 """Error probabilities against the length of the sequences."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,12 +12,11 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Seed
 from ..core.model import Model, require_one_point
-from ..core.rules import NoSaddleError
-from ..procedures import Test
+from ..core.rules import NoAnswerError
+from ..procedures import Test, error_exponent
 from ..simulation import error_probability
 from ..tables.columns import Columns
 from ..tables.comparison import Tests, by_name, error_columns
-from ..theorems import error_exponent
 from .against_m import title_of
 from .style import axes, legend_below, series_styles
 
@@ -81,7 +82,7 @@ def saddlepoint_line(model: Model, n: ArrayLike, test: Test = None) -> Floats:
     """Its log-probabilities, with NaN wherever it refuses."""
     found = np.full(np.size(n), np.nan)
     for i, length in enumerate(np.ravel(n)):
-        with suppress(NoSaddleError):
+        with suppress(NoAnswerError):
             found[i] = error_probability(model, length, method="saddlepoint", test=test).log_value
     return found
 

@@ -1,5 +1,7 @@
 """Two symbols: which test has the greatest exponent, for every pair of laws."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

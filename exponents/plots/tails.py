@@ -1,5 +1,7 @@
 """The tail of one law's mean, with its approximations."""
 
+from __future__ import annotations
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike

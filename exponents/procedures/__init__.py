@@ -8,13 +8,17 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from .procedure import NAMED_TESTS, Given, Procedure
+from ..core.exponent import Exponent
+from ..core.model import Model
+from ..core.progress import ticking
+from .given import Given
+from .procedure import NAMED_TESTS, Procedure
 from .user import UserTest
 
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
-__all__ = ["NAMED_TESTS", "Given", "Procedure", "Test", "as_procedure"]
+__all__ = ["NAMED_TESTS", "Given", "Procedure", "Test", "as_procedure", "error_exponent"]
 
 Test = str | Callable[[Any], Any] | Procedure | None
 """What `test=` takes."""
@@ -32,3 +36,39 @@ def as_procedure(test: Test, given: Given) -> Procedure:
             "a function from counts to scores, or a test object"
         )
     return test.told(given)
+
+
+@ticking("Solving")
+def error_exponent(model: Model, test: Test = None) -> Exponent:
+    """The exponent of any test.
+
+    Parameters
+    ----------
+    model
+        The laws, the number of sequences, and what the test is told. It may be a batch.
+    test
+        None or "gl" for the test that the model's flags describe; "mean", "median",
+        "leave-one-out" or "mmd"; a test object; or a function from counts of shape (M, K) to M
+        scores, of which the T highest are named. A function must treat the rows alike. It runs
+        much faster if it also takes a stack of tables, of shape (…, M, K).
+
+    Returns
+    -------
+    Exponent
+        For the GL test, that of `gl_exponent`; for `Reject`, the less of that and
+        `reject_exponent`. For a test that has only scores, the cost of the cheapest error that a
+        search finds: an upper bound, with that error as its minimiser.
+
+    References
+    ----------
+    Geiger, Koch, Mihaljević and Toller, arXiv:2601.00712, for the mean and median tests.
+    Zou, Liang, Poor and Shi, arXiv:1405.2294, for the MMD test.
+
+    Examples
+    --------
+    >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3)
+    >>> for test in "gl", "mean", "median", "mmd", lambda counts: counts[..., 1]:
+    ...     print(f"{error_exponent(model, test):.5f}", end=" ")
+    0.05739 0.05414 0.05852 0.06069 0.17435
+    """
+    return as_procedure(test, Given.of(model)).exponent(model)

@@ -1,77 +1,37 @@
-"""From the minima that a search finds, to the ways to err that a sampler takes."""
+"""From the minima that a search finds, to the centres that a sampler takes."""
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.entropy import divergence
-from ..core.hypothesis import Hypothesis, Way
-from ..core.method_of_types import log_choose
-from ..solvers.search import MOVED, NAMED, REST, SLACK, Search, cells, in_one_basin, local_minima
-from .overtaking import Minimum, OvertakingNear
+from ..core.hypothesis import Hypothesis
+from ..solvers.search import MOVED, NAMED, SLACK, Search, cells, in_one_basin, local_minima
+from .hints.centres import Centre
 
 _MOST_MINIMA = 12  # each takes a share of the pilot runs, and a few hundred trials teach little
 
 
-def _centre(hypothesis: Hypothesis, place: int, sizes: Floats, types: Floats) -> Floats:
-    """The types of the outliers, the named row, each moved row, and last the rest."""
+def _centres_missing(hypothesis: Hypothesis, place: int, search: Search) -> list[Centre]:
+    """The minima at which the outlier at `place` is missed, but those in a cheaper one's basin."""
+    model = hypothesis.model
     T = len(hypothesis.truth)
-    rest, moved = sizes[[REST, MOVED]]
-    outliers = np.repeat(types, np.r_[1, 0, 0, 0, sizes[MOVED + 1 :]].astype(int), 0)
-    mean = (rest * types[REST] + moved * types[MOVED]) / (rest + moved)
-    cell = (
-        MOVED if np.diff(divergence(types[[REST, MOVED]], hypothesis.model.pi, 1))[0] > 0 else REST
-    )
-    further = types[cell]
-    nearer = types[REST + MOVED - cell]
-    # Rows that move by less than their own noise are as well drawn with the rest.
-    apart = rest and moved and hypothesis.n * divergence(further, (further + nearer) / 2, 0) > 0.15
-    others = [further] * int(sizes[cell]) + [nearer] if apart else [mean]
-    return np.vstack([np.roll(outliers, place, axis=0)[:T], types[NAMED], *others])
-
-
-def _minimum(hypothesis: Hypothesis, centre: Floats, cost: float) -> Minimum:
-    n = hypothesis.n
-    T = len(hypothesis.truth)
-    sources = np.vstack([hypothesis.outlier_laws, *[hypothesis.model.pi] * (len(centre) - T)])
-    logs = np.log((n * centre + 0.01) / (n * sources + 0.01))  # finite on a face
-    return Minimum(logs[: T + 1], logs[T + 1], len(centre) - T - 2, logs[-1], n * cost)
-
-
-@np.errstate(all="ignore")
-def overtakings(hypothesis: Hypothesis, place: int, search: Search) -> list[Way]:
-    """The ways in which the outlier at `place` is missed: one for each minimum that matters.
-
-    That leaves out any that is in the basin of a cheaper one, or behind its tangent plane, where
-    sampling about the cheaper one already gives small weights.
-    """
-    model, n, truth, typical = hypothesis.model, hypothesis.n, hypothesis.truth, hypothesis.typical
-    T = len(truth)
     laws = np.roll(hypothesis.outlier_laws, -place, axis=0)
     outliers = laws[: T if model.distinct else 1, :, None]
     sizes, sources = cells(outliers, model.pi[:, None], np.array([model.M]), T)
     errors = local_minima(sizes, sources, search)
-    errors = errors.take(np.flatnonzero(errors.cost <= errors.cost[:1] + SLACK / n))
+    errors = errors.take(np.flatnonzero(errors.cost <= errors.cost[:1] + SLACK / hypothesis.n))
 
-    centres = list[Floats]()
-    minima = list[Minimum]()
-    while len(errors.cost) and len(minima) < _MOST_MINIMA:
-        centre = _centre(hypothesis, place, errors.sizes[:, 0], errors.types[..., 0])
-        table = n * centre[None, np.minimum(np.arange(model.M), len(centre) - 1)]
-        if all(
-            m.log_ratio(table[:, : T + 1], table[:, T + 1 :], anywhere=True) < -1 for m in minima
-        ):
-            centres.append(centre)
-            minima.append(_minimum(hypothesis, centre, errors.cost[0]))
+    centres: list[Centre] = []
+    while len(errors.cost) and len(centres) < _MOST_MINIMA:
+        types = errors.types[..., 0]
+        members = errors.sizes[:, 0].astype(np.int64)
+        typical = np.arange(NAMED, MOVED + 1)
+        outlying = np.delete(types, typical, 0).repeat(np.delete(members, typical), 0)
+        outlying = np.roll(outlying, place, axis=0)
+        centres.append(Centre(outlying, types[typical], members[typical]))
         errors = errors.take(1 + np.flatnonzero(~in_one_basin(errors, sources, search)[1:]))
+    return centres
 
-    pairs = len(typical) * (1 if model.distinct else T)
-    lead = None if search.split else search.lead
-    return [
-        OvertakingNear(
-            np.append(truth, typical[: 1 + own.movers]),
-            np.log(pairs) + log_choose(len(typical) - 1, own.movers),
-            [centre], truth[place], typical[0], own, minima, lead, straying=np.array([T]),
-            alike=T + 1 + np.arange(own.movers),
-        )
-        for centre, own in zip(centres, minima, strict=True)
-    ]  # fmt: skip
+
+@np.errstate(all="ignore")
+def searched_centres(hypothesis: Hypothesis, search: Search) -> list[Centre]:
+    places = range(len(hypothesis.truth) if hypothesis.model.distinct else 1)
+    return [centre for place in places for centre in _centres_missing(hypothesis, place, search)]

@@ -72,13 +72,11 @@ class Contrast(Scored):
     by_mean: ClassVar[bool] = False
     """Whether the other rows enter only by their mean, which shortens that search."""
 
+    decision_cost = 4
+
     @abstractmethod
     def distance(self, rows: Rows) -> Floats:
         """A number for each row: the shape of `rows.counts`, without the axis of symbols."""
-
-    @property
-    def effort(self) -> int:
-        return 4
 
     @np.errstate(all="ignore")
     def scores(self, tables: Ints) -> Floats:

@@ -12,10 +12,10 @@ from ..core.hypothesis import Hypothesis
 from ..solvers.search import MISSED, NAMED, Search
 from .scored import Scored, difference
 
-MOST_CELLS = 10**6
+MOST_SEARCHED_COUNTS = 10**6
 """The M·K at which a search, of some thousands of calls, still ends within minutes."""
 
-_MOST_WHOLE = 10**8  # the longest n at which int64 holds the square of a sum over 30 rows
+_LONGEST_IN_INTEGERS = 10**8  # the longest n at which int64 holds the square of a sum over 30 rows
 
 
 def _agree(a: Floats, b: Floats, rtol: float) -> bool:
@@ -25,7 +25,7 @@ def _agree(a: Floats, b: Floats, rtol: float) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class UserTest(Scored):
-    """`function` takes counts (M, K). `under` finds out what else it takes."""
+    """`function` takes counts (M, K). `prepared_for` finds out what else it takes."""
 
     function: Callable[[Any], Any]
     takes_batches: bool = False
@@ -33,14 +33,7 @@ class UserTest(Scored):
 
     title = "given test"
     sees_every_row = True
-
-    @property
-    def effort(self) -> int:
-        return 10
-
-    @property
-    def scale_free(self) -> bool:
-        return False
+    decision_cost = 10
 
     def _call(self, tables: NDArray[Any]) -> Floats:
         f = self.function
@@ -63,12 +56,12 @@ class UserTest(Scored):
         return np.ascontiguousarray(scores.T)
 
     @np.errstate(all="ignore")
-    def under(self, hypothesis: Hypothesis) -> Self:
+    def prepared_for(self, hypothesis: Hypothesis) -> Self:
         """Try the function on a few unlike tables, and use whatever changes none of its scores."""
         rng = np.random.default_rng(0)
         M = hypothesis.model.M
-        n = min(hypothesis.n, _MOST_WHOLE)
-        count = 17 if hypothesis.cells < MOST_CELLS else 2
+        n = min(hypothesis.n, _LONGEST_IN_INTEGERS)
+        count = 17 if hypothesis.table_size < MOST_SEARCHED_COUNTS else 2
         pooled = hypothesis.pooled_law
         laws = (pooled + 0.1 * (pooled > 0) / len(pooled)) * rng.lognormal(
             0, 1, (count, M, len(pooled))
@@ -96,13 +89,14 @@ class UserTest(Scored):
 
     def search(self, M: int, n: float) -> Search:
         """The function sees whole tables, of counts that vary smoothly if it takes floats."""
-        n = n if self.takes_floats else min(n, _MOST_WHOLE)
+        n = n if self.takes_floats else min(n, _LONGEST_IN_INTEGERS)
 
         def lead(types: Floats, sizes: Floats) -> Floats:
             C, K, E, B = types.shape
-            if M * K > MOST_CELLS:
+            if M * K > MOST_SEARCHED_COUNTS:
                 raise ValueError(
-                    f"the search for a function's errors takes at most M·K = {MOST_CELLS:,}; "
+                    "the search for a function's errors takes at most "
+                    f"M·K = {MOST_SEARCHED_COUNTS:,}; "
                     "a subclass of exponents.Contrast serves for any M"
                 )
             shares = types.transpose(2, 3, 0, 1).reshape(-1, C, K)

@@ -1,13 +1,18 @@
 """Test (28), whose false alarms vanish as the sequences grow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
-from ..core.hypothesis import Hypothesis, Way
-from .guarded import FalseAlarm, Guarded
-from .procedure import Procedure, Verdicts
+from ..core.arrays import Floats, Ints
+from ..core.hypothesis import NO_ROWS, Hypothesis
+from ..core.rules import Fit
+from .abstaining import Abstaining, AbstainingHints, FalseAlarm
+from .hints import Hints
+from .hints.centres import share_of_the_top
+from .hints.stratum import Stratum
+from .verdicts import Verdicts
 
 
 def vanishing_threshold(M: int, K: int, n: float) -> float:
@@ -15,49 +20,68 @@ def vanishing_threshold(M: int, K: int, n: float) -> float:
     return 2 * (M - 1) * K * np.log1p(n)
 
 
-@dataclass(frozen=True)
-class Gap(FalseAlarm):
-    """The test names the first row, and the second has the least score."""
-
-    def possible(self, test: Guarded, hypothesis: Hypothesis, counts: Ints) -> Bools:
-        return test.judge.lead(counts, self.rows[:1], self.rows[1:]) >= self.floor
-
-    def chance(self, test: Procedure, hypothesis: Hypothesis, tables: Ints) -> Floats:
-        verdicts = test.decide(tables, self.rows[:1])
-        least = verdicts.scores == verdicts.scores.min(1, keepdims=True)
-        return verdicts.credit * ~verdicts.silent * least[:, 1] / least.sum(1)
-
-
 @dataclass(frozen=True, eq=False)
-class Vanishing(Guarded):
+class Vanishing(Abstaining):
     """The answer is "none" unless the best and worst sets' statistics differ by more than λ_n."""
 
     def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:
         _, M, K = tables.shape
-        spread = vanishing_threshold(M, K, tables[0].sum() / M)
-        ranking = self.judge.rank(tables, target, coin, spread=spread)
-        return ranking.verdicts()._replace(silent=ranking.best - ranking.low <= spread)
+        gap = vanishing_threshold(M, K, tables[0].sum() / M)
+        ranking = self.judge.rank(tables, target, coin, gap=gap)
+        return ranking.verdicts()._replace(silent=ranking.best - ranking.worst <= gap)
 
     def threshold(self, hypothesis: Hypothesis) -> float:
         return vanishing_threshold(hypothesis.model.M, len(hypothesis.model.pi), hypothesis.n)
 
-    floor = threshold
+    @property
+    def hints(self) -> Hints:
+        return _VanishingHints(self)
 
-    def false_alarms(self, hypothesis: Hypothesis) -> list[Way]:
-        """With one outlier, the best row's duel with the worst. Among very many rows, a pooled
-        test's worst scores about 0, and need not be singled out."""
-        if not (duel := self.judge.duel(hypothesis, 1, 0)):
-            return super().false_alarms(hypothesis)
-        model = hypothesis.model
-        goal = self.threshold(hypothesis)
-        rows = np.arange(2)
-        M = model.M
-        K = np.count_nonzero(model.pi)
-        log_worst = -(K - 1) / 2 * np.log(2) - goal / (2 * (M - 1) ** 2)  # log E exp(−a score)
-        if self.judge.given.mu is None and np.log(M) + log_worst > 1.5:
-            return self.lone_false_alarm(hypothesis, goal)
-        centres = [np.tile(model.pi, (3, 1))]
-        duel = duel._replace(goal=goal)
-        copies = np.log(M * (M - 1))
-        lean = -1 / (M - 1) * (self.judge.given.pi is None)
-        return [Gap(rows, copies, centres, 1, goal, goal, straying=rows[:1], lean=lean, duel=duel)]
+
+@dataclass(frozen=True, kw_only=True)
+class _BestAndWorst(FalseAlarm):
+    """The test names row 0, and row 1 has the least score."""
+
+    def chance(self, verdicts: Verdicts, tables: Ints) -> Floats:
+        return verdicts.names_target * share_of_the_top(-verdicts.scores, 1)
+
+
+class _VanishingHints(AbstainingHints[Vanishing]):
+    def false_alarm(self, hypothesis: Hypothesis, size: int, evidence: float) -> FalseAlarm:
+        stratum = super().false_alarm(hypothesis, size, evidence)
+        judge = self.test.judge
+        if judge.rule.typical is not Fit.POOLED:
+            return stratum
+        # No set scores below 0, so the named one must score the whole gap.
+        screen = partial(judge.outscores, stratum.target, NO_ROWS, margin=evidence)
+        return replace(stratum, screen=screen)
+
+    def false_alarms(self, hypothesis: Hypothesis, evidence: float) -> list[Stratum]:
+        """With one outlier, a false alarm is a pairwise error of the best row and the worst."""
+        judge, model = self.test.judge, hypothesis.model
+        if not judge.hints.errors_are_pairwise:
+            return super().false_alarms(hypothesis, evidence)
+
+        # In a false alarm the worst row's score s has its usual law, tilted by exp(−s). It is
+        # half a χ² variable, with the part evidence/2(M − 1)² that the best row lends the pool.
+        # If several of the M rows would score so little anyway, none need be singled out.
+        freedom = np.count_nonzero(model.pi) - 1
+        log_mean_tilt = -freedom / 2 * np.log(2) - evidence / (2 * (model.M - 1) ** 2)
+        rows_scoring_little = model.M * np.exp(log_mean_tilt)
+        if judge.given.mu is None and rows_scoring_little > 4.5:
+            return [self.one_row_scores(hypothesis, evidence, margin=evidence)]
+
+        best, worst = np.array([[0], [1]])
+        stratum = _BestAndWorst(
+            hypothesis=hypothesis,
+            rows=np.append(best, worst),
+            log_copies=np.log(model.M * (model.M - 1)),
+            target=best,
+            centres=[np.tile(model.pi, (3, 1))],
+            straying=best,
+            rest_slope=-1 / (model.M - 1) if judge.given.pi is None else 0.0,
+            screen=partial(judge.outscores, best, worst, margin=evidence),
+            pairwise=replace(judge.pairwise_error(hypothesis, 1, 0), margin=evidence),
+            evidence=evidence,
+        )
+        return [stratum]

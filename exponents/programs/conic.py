@@ -11,6 +11,8 @@ from ..core.progress import ticking
 ACCURACY = 1e-5
 """The relative error beyond which a problem's `solve` refuses."""
 
+_OTHER_SOLVERS_ACCURACY = 1e-3  # SCS stops at residuals of 1e-4 by default
+
 _SETTINGS = (
     dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-11)
     | dict.fromkeys(["reduced_tol_gap_abs", "reduced_tol_gap_rel", "reduced_tol_feas"], 1e-5)
@@ -21,7 +23,7 @@ _SECOND_TRIES = {"max_step_fraction": 0.9}, {"max_step_fraction": 0.7, "equilibr
 
 class Solved(NamedTuple):
     value: float  # infinite if the problem is infeasible, and NaN if the solver failed
-    doubt: float  # the duality gap, and what the residuals could add to it
+    uncertainty: float  # the duality gap, and what the residuals could add to it
 
 
 def _once(problem: cp.Problem, settings: dict[str, Any]) -> Solved:
@@ -36,17 +38,17 @@ def _once(problem: cp.Problem, settings: dict[str, Any]) -> Solved:
         return Solved(np.nan, np.inf)
     # `problem.value` is infinite if rounding leaves a probability at −1e-12.
     value = problem.solution.opt_val
-    doubt = abs(raw.obj_val - raw.obj_val_dual) + (raw.r_prim + raw.r_dual) * (1 + abs(value))
-    return Solved(value, doubt) if np.isfinite(value) else Solved(np.nan, np.inf)
+    uncertainty = abs(raw.obj_val - raw.obj_val_dual) + (raw.r_prim + raw.r_dual) * (1 + abs(value))
+    return Solved(value, uncertainty) if np.isfinite(value) else Solved(np.nan, np.inf)
 
 
 @ticking("Solving")
 def solve(problem: cp.Problem, enough: float = 1e-7) -> Solved:
-    """Try other settings while the doubt is more than `enough` of the value."""
+    """Try other settings while the uncertainty is more than `enough` of the value."""
     found = _once(problem, _SETTINGS)
     for settings in _SECOND_TRIES:
-        if not found.doubt <= enough * found.value + 1e-10:
-            found = min(found, _once(problem, _SETTINGS | settings), key=lambda s: s.doubt)
+        if not found.uncertainty <= enough * found.value + 1e-10:
+            found = min(found, _once(problem, _SETTINGS | settings), key=lambda s: s.uncertainty)
     return found
 
 
@@ -67,16 +69,31 @@ class Program(cp.Problem):  # type: ignore[misc]
     exactly: float | None = None
 
     def solve(self, *arguments: Any, **options: Any) -> float:
-        """With any arguments, such as another solver, cvxpy's own method is called first."""
+        """It takes cvxpy's arguments. The answer of another solver is checked by Clarabel's.
+
+        If they disagree, as they do where the stated problem is only a bound, there is a warning,
+        and the value and `solver_stats` are Clarabel's.
+        """
+        value = self.checked_value()
         if arguments or options:
-            super().solve(*arguments, **options)
-        self._value = self.checked_value()
-        self._status = cp.OPTIMAL if self._value < np.inf else cp.INFEASIBLE
-        return self._value
+            theirs = super().solve(*arguments, **options)
+            solver = self.solver_stats.solver_name
+            tolerance = ACCURACY if solver == cp.CLARABEL else _OTHER_SOLVERS_ACCURACY
+            if np.isclose(theirs, value, rtol=tolerance, atol=0):
+                return theirs
+            if solver != cp.CLARABEL:
+                message = (
+                    f"{solver} gives {theirs:.7g} for {value:.7g}, so Clarabel's answer stands"
+                )
+                warnings.warn(message, stacklevel=2)
+            value = self.checked_value()  # which restores its variables and statistics
+        self._value = value
+        self._status = cp.OPTIMAL if value < np.inf else cp.INFEASIBLE
+        return value
 
     def checked_value(self) -> float:
-        value, doubt = solve(self)
+        value, uncertainty = solve(self)
         if self.exactly is not None:
             return self.exactly
-        refuse(value - doubt, value + doubt)
+        refuse(value - uncertainty, value + uncertainty)
         return value

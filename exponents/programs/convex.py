@@ -6,6 +6,8 @@ that is not tight. To change one, use `error_event`. With `lam`, a builder gives
 problem of minimising F + lam·(U′ − U), whose value is a lower bound.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 
 import cvxpy as cp
@@ -13,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
+from ..core.cells import Cell, Role
 from ..core.entropy import divergence, midpoint
-from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.events import Events, regrouping, swap
 from ..core.laws import as_rates
 from ..core.model import Model, as_integers, flatten, require_one_point
 from ..solvers.ball import ball_radius

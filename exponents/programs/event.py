@@ -1,5 +1,7 @@
 """An error event, as cvxpy objects to read, to edit and to solve."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,13 +11,17 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.arrays import Ints
+from ..core.cells import ANY_SEQUENCE
 from ..core.events import Events, groups
 from ..core.exponent import Exponent, warn_if_uncertified
 from ..core.laws import as_law
-from ..core.minimiser import Minimiser, Part
+from ..core.minimiser import Minimiser
+from ..core.progress import ticking
+from ..solvers.cheapest import CheapestErrors
 from . import conic
 from .atoms import D, Type, relative_entropy, simplices
-from .search import Search
+from .global_minimum import RESOLUTION, EditedEvent
 
 
 class ErrorEvent:
@@ -33,7 +39,7 @@ class ErrorEvent:
 
     def __init__(self, event: Events, lengths: Mapping[str, float] | None = None) -> None:
         cells = zip(event.roles, event.sequences[:, 0], strict=True)
-        labels = [role.name.lower() + (f"_{i}" if i >= 0 else "") for role, i in cells]
+        labels = [role.value if i == ANY_SEQUENCE else f"{role}_{i}" for role, i in cells]
         for label, length in (lengths or {}).items():
             if label not in labels or not (isinstance(length, Real) and 0 < length < np.inf):
                 raise ValueError(
@@ -89,6 +95,7 @@ class ErrorEvent:
         """D(a cell's type ‖ law), for use in constraints."""
         return D(self.cells[list(self.types).index(label)], as_law("law", law))
 
+    @ticking("Solving")
     @np.errstate(all="ignore")
     def bracket(self, constraints: Sequence[cp.Constraint] = (), margin: float = 0) -> Exponent:
         """What `solve` returns, without its warning."""
@@ -98,24 +105,37 @@ class ErrorEvent:
                 raise ValueError(f"{constraint!s:.80} is not a convex constraint by cvxpy's rules")
         if not (isinstance(margin, Real) and np.isfinite(float(margin))):
             raise ValueError(f"margin is {margin!r:.60}; give a number of nats")
+        variables = list(self.types.values())
+        cheapest = CheapestErrors(1, RESOLUTION)
+
+        def edit(event: Events, parts: Ints) -> EditedEvent:
+            weighted = replace(event, sizes=event.sizes * self._lengths.repeat(parts, 0))
+            return EditedEvent(weighted, parts, variables, constraints, margin, cheapest)
+
         event = self._event
-        weighted = replace(event, sizes=event.sizes * self._lengths)
-        search = Search(weighted, list(self.types.values()), constraints, margin)
-        dual = search.dual()
+        edited = edit(event, np.ones(len(variables), np.int64))
+        dual = edited.dual()
         lower = max(dual.lower, 0)
-        convex = search.closed(dual.value)
+        convex = edited.closed(dual.value)
+        candidates = [(event, edited)]
         if not convex:
-            parts = event.parts
-            event = event.split()
-            search.take(replace(event, sizes=event.sizes * self._lengths.repeat(parts, 0)), parts)
-            lower = search.branch_and_bound(lower)
-        found = [Part.of(event, search.types[..., None])] * (search.upper < np.inf)
-        search.show(search.types)
+            split = edit(event.split(), event.parts)
+            split.large = edited.large
+            split.branch_and_bound(lower)
+            candidates.append((event.split(), split))
+            lower = cheapest.lower[0]
+
+        found = []
+        edited.assign(self._p)
+        for winner in cheapest.winners():
+            cells, edited = next(pair for pair in candidates if pair[0].roles == winner.roles)
+            edited.assign(winner.types[..., 0])
+            found.append(cells.at(winner.types))
         minimiser = Minimiser.assemble(found, event.sources[-1], ())
-        lower = float(min(lower, search.upper))
-        upper = search.upper
         name = "Exponent of the error event"
-        return Exponent(name, upper, lower, upper, bool(convex), minimiser, solver="cvxpy")
+        return Exponent.of(
+            name, np.array([lower]), cheapest.upper, convex, minimiser, solver="cvxpy"
+        )
 
     def solve(self, constraints: Sequence[cp.Constraint] = (), margin: float = 0) -> Exponent:
         """The global minimum: by one dual solve if that is tight, and else by branch and bound.
@@ -154,6 +174,7 @@ class EventProgram(conic.Program):
         self.event = event
 
     def checked_value(self) -> float:
+        conic.solve(self)  # for the stated problem's `solver_stats` and dual values
         found = self.event.bracket()
         conic.refuse(found.lower, found.upper)
         return found.value

@@ -46,9 +46,9 @@ class Affine(NamedTuple):
 
 class Solution(NamedTuple):
     value: float  # 0 if the solver failed
-    lower: float  # that, less the solver's doubt
+    lower: float  # that, less the solver's uncertainty
     x: Floats | None = None  # log(q/p)
-    short: float = 0  # what Bernstein's bound lost there
+    bernstein_loss: float = 0  # by how much Bernstein's bound fell short there
 
 
 def _terms(L: Lagrangian) -> tuple[Affine, Affine, Bools]:
@@ -82,7 +82,8 @@ class Scaled:
         self.base, self.move, used = _terms(L)
         self.big = used & (np.tile(self.mass, (3, 1)) >= large)
         terms, rules = self._epigraphs(used)
-        F, F_minus_U, U_rival = (1.0 * (used.nonzero()[0] // C == k) for k in range(3))
+        # Each of these three selects its own terms, so that `F @ terms` is F.
+        F, F_minus_U, U_rival = np.eye(3)[:, used.nonzero()[0] // C]
 
         rules.append(np.eye(C).repeat(K, 1) @ self.e == 0)
         if not p.all():
@@ -111,7 +112,7 @@ class Scaled:
         terms = cp.Variable(np.count_nonzero(used))
         rules = []
         if small.any():
-            whole = Affine(*map(np.add, self.base, self.move)).at(e, small)
+            mass = Affine(*map(np.add, self.base, self.move)).at(e, small)
             base = self.base
             logs = -terms[small[used]]
             # A constant base near the solver's tolerance is raised: x log(x/b) is linear in log b.
@@ -119,8 +120,8 @@ class Scaled:
                 base.cells.any(1, keepdims=True), base.constant, base.constant.clip(1e-3)
             )
             if (lifts := np.log(raised[small] / base.constant[small])).any():
-                logs += cp.multiply(lifts, whole)
-            rules.append(cp.ExpCone(logs, whole, Affine(raised, base.cells).at(e, small)))
+                logs += cp.multiply(lifts, mass)
+            rules.append(cp.ExpCone(logs, mass, Affine(raised, base.cells).at(e, small)))
         if big.any():  # 2·excess·room ≥ move², with both sides of order 1
             scale = self.base.constant[big]
             moves = self.move.at(e, big)
@@ -134,7 +135,7 @@ class Scaled:
         """`box` is the lo and hi of the shares, and the intercept and slope of the stand-in."""
         for parameter, value in zip(self.box if box else (), box, strict=True):
             parameter.value = value[self.real, 0]
-        cost, doubt = conic.solve(self.problem)
+        cost, uncertainty = conic.solve(self.problem)
         if not np.isfinite(cost):
             return Solution(cost, cost) if cost == np.inf else Solution(0, 0)
         e = self.e.value.reshape(self.mass.shape)
@@ -142,4 +143,4 @@ class Scaled:
         moves = self.move.value(e)[self.big]
         x = np.where(e > -self.mass, np.log1p(e / self.mass), LOG_ZERO)
         x = np.where(self.mass > 0, x, 0)[..., None]
-        return Solution(cost, cost - doubt, x, np.sum(moves**4 / bases**3) / 72)
+        return Solution(cost, cost - uncertainty, x, np.sum(moves**4 / bases**3) / 72)

@@ -1,6 +1,5 @@
 """Check an exponent against simulations of the test itself."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +8,25 @@ from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.model import Model, require_one_point
 from ..core.progress import ticking, with_progress
-from ..core.rules import NoSaddleError
 from ..procedures import Test
+from ..procedures.verdicts import Mistake
 from .error_probability import ErrorProbability, gather
-from .experiment import Mistake
 from .running import Runner, Workers, mapper_for
-from .simulator import MOST_SAMPLES, Simulator
+from .simulator import MOST_SIMULATED_SAMPLES, Simulator
 
 TOLERANCE = 0.01
 
-_DEPTH = 150  # −log of the largest probability that is fitted
-_SPAN = 8  # the longest n over the shortest, at that depth
+_LENGTHS = 6  # twice the number of parameters that are fitted
+
+_DEPTH = 150
+"""nE at the shortest length, on up to five symbols. The fit leaves out terms of order K²/nE in
+log P, and must find nE to 1%: so beyond five symbols this grows with K."""
+
+_SPAN = 8
+"""The longest n over the shortest, at that depth. It tells the slope from the power of n."""
+
+_RIPPLE = 0.05
+"""How far integer counts may put log P off any smooth curve."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,59 +60,56 @@ class CrossCheck:
 
 
 def _precision(log_value: float) -> float:
-    """Beside a logarithm in the hundreds or thousands, a rough probability is ample."""
+    """Beside a logarithm in the hundreds or thousands, a rough probability is ample: an error of
+    a 4,000th of it is a fortieth of the tolerance."""
     return float(np.clip(-log_value / 4000, 0.2, 0.5))
 
 
-def _shortest(simulator: Simulator, exponent: float) -> int:
-    """A length from which the exponent dominates, and the error that is fitted does too."""
+def _misses_are_negligible(simulator: Simulator, n: int, exponent: float) -> bool:
+    """Whether they cost 10 nats more than a wrong name, even if the exponent is 2% off."""
+    if not simulator.test.abstains:
+        return True
+    experiments = [simulator.experiment(n, truth, Mistake.MISS) for truth in simulator.truths]
+    costs = [stratum.least_cost for experiment in experiments for stratum in experiment.strata]
+    return min(costs, default=np.inf) > (1 + 2 * TOLERANCE) * n * exponent + 10
+
+
+def _shortest(simulator: Simulator, mistake: Mistake, exponent: float) -> int:
+    """A length from which the exponent dominates, and the mistake that is fitted does too."""
     model = simulator.model
     if not 0 < exponent < np.inf:
         raise ValueError(f"the exponent is {exponent}, so there is no rate of decay to fit")
-    n = max(_DEPTH * max(1, len(model.pi) / 5) / exponent, 100)
-    while True:
-        if n * _SPAN * model.M > MOST_SAMPLES:
-            raise ValueError(
-                f"checking the exponent {exponent:.3g} needs more than {MOST_SAMPLES:.0e} "
-                "samples a trial; try laws that are further apart, or a smaller M"
-            )
-        experiments = (simulator.experiment(round(n), truth) for truth in simulator.truths)
-        costs = (way.least_cost(e) for e in experiments for way in e.test.misses(e))
-        if simulator.test.miss_exponent(model) or all(
-            cost > 1.02 * n * exponent + 10 for cost in costs
-        ):
-            return round(n)
-        n *= 1.5
+    depth = _DEPTH * max(1, len(model.pi) / 5)
+    n = max(round(depth / exponent), 100)  # with fewer samples, the ripples are large
+    while n * _SPAN * model.M <= MOST_SIMULATED_SAMPLES:
+        if mistake is Mistake.MISS or _misses_are_negligible(simulator, n, exponent):
+            return n
+        n = round(1.5 * n)
+    raise ValueError(
+        f"checking the exponent {exponent:.3g} needs more than {MOST_SIMULATED_SAMPLES:.0e} "
+        "samples a trial; try laws that are further apart, or a smaller M"
+    )
 
 
 def _lengths(shortest: int, exponent: float) -> Ints:
     # Deeper down a shorter span is as sharp, and the sampling is slower.
     span = np.clip(_SPAN * np.sqrt(_DEPTH / (shortest * exponent)), 2, _SPAN)
-    return np.rint(np.geomspace(shortest, span * shortest, 6)).astype(np.int64)
+    return np.rint(np.geomspace(shortest, span * shortest, _LENGTHS)).astype(np.int64)
 
 
 def _fit(n: Ints, logs: Floats, errors: Floats) -> tuple[float, float, float, float]:
     """The exponent, its standard error, the power and the constant."""
-    weights = 1 / np.hypot(errors, 0.05)  # the 0.05 allows for the ripple of whole counts
+    weights = 1 / np.hypot(errors, _RIPPLE)
     design = np.column_stack([-n / n[0], np.log(n), np.ones(len(n))]) * weights[:, None]
-    solution = np.linalg.pinv(design)
-    slope, power, constant = fit = solution @ (logs * weights)
-    misfit = np.sum((design @ fit - logs * weights) ** 2) / (len(n) - 3)
-    error = np.sqrt(max(misfit, 1) * solution[0] @ solution[0])
+    least_squares = np.linalg.pinv(design)
+    coefficients = least_squares @ (logs * weights)
+    slope, power, constant = coefficients
+
+    # If the points scatter more than their error bars say, the standard error grows to match.
+    residuals = design @ coefficients - logs * weights
+    mean_square = residuals @ residuals / (len(n) - len(coefficients))
+    error = np.sqrt(max(mean_square, 1) * least_squares[0] @ least_squares[0])
     return float(slope / n[0]), float(error / n[0]), float(power), float(constant)
-
-
-def _by_the_saddlepoint(simulator: Simulator, longest: int) -> int:
-    """The least length, up to `longest`, from which the fit would be within a third of 1%."""
-    exponent = simulator.exponent.value
-    shortest = min(int(_DEPTH / exponent) + 100, longest)
-    while shortest < longest:
-        n = _lengths(shortest, exponent)
-        logs = np.array([simulator.approximation(k) for k in n.tolist()])
-        if abs(_fit(n, logs, 0 * logs)[0] / exponent - 1) < TOLERANCE / 3:
-            break
-        shortest *= 2
-    return min(shortest, longest)
 
 
 @ticking("Simulating")
@@ -150,23 +154,20 @@ def cross_check(
     """
     require_one_point(model, "a cross-check")
     simulator = Simulator(model, test)
-    of_misses = simulator.test.miss_exponent(model)
-    exponent = (of_misses or simulator.exponent).value
+    of_misses = simulator.test.hints.miss_exponent(model)
+    mistake = Mistake.WRONG_NAME if of_misses is None else Mistake.MISS
+    exponent = simulator.exponent.value if of_misses is None else of_misses.value
+    n = _lengths(_shortest(simulator, mistake, exponent), exponent)
     predicted = float(exponent if predicted is None else predicted)
-    if not 0 <= predicted < np.inf and 0 < exponent < np.inf:
+    if not 0 <= predicted < np.inf:
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
-    shortest = _shortest(simulator, exponent)
-    mistake = Mistake.MISS if of_misses else Mistake.WRONG_NAME
-    with suppress(NoSaddleError):
-        shortest = _by_the_saddlepoint(simulator, shortest)
-    n = _lengths(shortest, exponent)
+
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
-        found = [
-            simulator.worst_part(k, mistake, runner) for k in with_progress(n.tolist(), "lengths")
-        ]
-    points = gather(n, found)
+        lengths = with_progress(n.tolist(), "lengths")
+        points = gather(
+            n, [simulator.worst_part(k, mistake, "importance", runner) for k in lengths]
+        )
     if points.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")
-
     return CrossCheck(predicted, *_fit(n, points.log_value, points.relative_error), points)

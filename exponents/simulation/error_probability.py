@@ -1,9 +1,11 @@
 """The probability that a test errs at a finite length."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +13,13 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Ints, Seed, Shaped, shaped
 from ..core.display import html_table
 from ..core.laws import batch_shape
-from ..core.model import Model, as_integers, point_of
+from ..core.model import Model, as_integers
 from ..core.probability import Probability, abridged
 from ..core.progress import ticking, with_progress
 from ..procedures import Test
+from .methods import Method
 from .running import PRECISION, Runner, Workers, mapper_for
-from .simulator import Outcome, Simulator
-
-Method = Literal["auto", "exact", "plain", "importance", "saddlepoint"]
+from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator, simulators_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,15 +39,15 @@ class ErrorProbability(Probability):
 
     n: Shaped = field(kw_only=True)
     hypothesis: Shaped = field(kw_only=True)
-    miss: "ErrorProbability | None" = None
-    wrong_name: "ErrorProbability | None" = None
-    false_alarm: "ErrorProbability | None" = None
+    miss: ErrorProbability | None = None
+    wrong_name: ErrorProbability | None = None
+    false_alarm: ErrorProbability | None = None
 
     @property
-    def _parts(self) -> "dict[str, ErrorProbability]":
+    def _parts(self) -> dict[str, ErrorProbability]:
         names = "misses", "wrong names", "false alarms"
         parts = zip(names, (self.miss, self.wrong_name, self.false_alarm), strict=True)
-        return {name: part for name, part in parts if part}
+        return {name: part for name, part in parts if part is not None}
 
     def _repr_html_(self) -> str:
         texts = {name: part.texts() for name, part in ({"error": self} | self._parts).items()}
@@ -71,23 +72,21 @@ def gather(n: Ints, found: Sequence[Outcome]) -> ErrorProbability:
         where = {"n": shaped(n, n.shape), "hypothesis": shaped(truths, n.shape)}
         return ErrorProbability.gathered(points, n.shape, **where)
 
-    if found and found[0].miss:
+    if found and found[0].miss is not None:
         return replace(part("error"), miss=part("miss"), wrong_name=part("wrong_name"))
     return part("error")
 
 
 def _points(model: Model, n: ArrayLike, test: Test) -> tuple[Ints, list[tuple[Simulator, int]]]:
     """n, broadcast with the model, and the simulator and the length of each point."""
-    n = as_integers("n", n, 1, 10**11)
+    n = as_integers("n", n, 1, MOST_SIMULATED_SAMPLES)
     shape = batch_shape(model=model.shape, n=n.shape)
-    simulators = [Simulator(point_of(model, index), test) for index in np.ndindex(model.shape)]
-    which = np.broadcast_to(np.arange(len(simulators)).reshape(model.shape), shape)
     n = np.broadcast_to(n, shape).copy()
-    return n, [(simulators[i], int(length)) for i, length in zip(which.flat, n.flat, strict=True)]
+    return n, list(zip(simulators_for(model, test, shape), n.ravel().tolist(), strict=True))
 
 
 def _false_alarms(
-    n: Ints, points: list[tuple[Simulator, int]], method: str, runner: Runner
+    n: Ints, points: list[tuple[Simulator, int]], method: Method, runner: Runner
 ) -> ErrorProbability:
     return gather(n, [Outcome(s.false_alarm(k, method, runner), ()) for s, k in points])
 
@@ -157,14 +156,11 @@ def error_probability(
     n, points = _points(model, n, test)
     with ticking("Simulating"), mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, trials)
-        result = gather(
-            n,
-            [
-                simulator.worst(k, method, runner)
-                for simulator, k in with_progress(points, "lengths")
-            ],
-        )
-        if result.miss:
+        outcomes = [
+            s.worst(length, method, runner) for s, length in with_progress(points, "lengths")
+        ]
+        result = gather(n, outcomes)
+        if result.miss is not None:
             result = replace(result, false_alarm=_false_alarms(n, points, method, runner))
     if trials is None and method != "plain":
         if np.any(result.is_upper_limit):

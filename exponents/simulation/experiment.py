@@ -2,47 +2,64 @@
 
 import warnings
 from dataclasses import dataclass
-from enum import Enum
+from functools import cached_property
 
 from ..core.arrays import Floats, Ints
-from ..core.hypothesis import Hypothesis, Way
+from ..core.hypothesis import Hypothesis
 from ..procedures import Procedure
+from ..procedures.hints import Hints
+from ..procedures.hints.stratum import Stratum
+from ..procedures.verdicts import Mistake
 
-FEWEST = 1000
-"""From this M on, a sampler of duels does not deal out the rest."""
+MOST_DRAWN_COUNTS = 10**7
+"""In one table: 80 MB, of which a trial holds a few copies."""
 
-
-class Mistake(Enum):
-    WRONG_NAME = "naming any set but the true one, which with no outlier is a false alarm"
-    MISS = "the answer 'none'"
+VERY_MANY_ROWS = 1000
+"""From this M on the rivals' dependence, which is O(1/M), moves an error by less than 0.3%."""
 
 
 @dataclass(frozen=True)
 class Experiment(Hypothesis):
     test: Procedure
-    mistake: Mistake = Mistake.WRONG_NAME
+    mistake: Mistake
+
+    @cached_property
+    def prepared_test(self) -> Procedure:
+        return self.test.prepared_for(self.hypothesis)
+
+    @cached_property
+    def hints(self) -> Hints:
+        return self.prepared_test.hints
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return Hypothesis(self.model, self.n, self.truth)
 
     @property
     def work(self) -> int:
-        """The cost of a table, in counts."""
-        return self.cells * self.test.effort
+        """The cost of a trial, in units of one count drawn."""
+        return self.table_size * self.hints.decision_cost
+
+    @cached_property
+    def strata(self) -> list[Stratum]:
+        return self.hints.strata(self.hypothesis, self.mistake)
 
     @property
-    def kind(self) -> tuple[bytes, Mistake]:
-        """What tells the experiments of one model apart, but for their lengths."""
-        return self.truth.tobytes(), self.mistake
+    def has_very_many_rivals(self) -> bool:
+        """Whether the independent-rivals approximation may stand in for the rows of the rest."""
+        return self.hints.errors_are_pairwise and self.model.M >= VERY_MANY_ROWS
 
-    def ways(self) -> list[Way]:
-        if self.mistake is Mistake.MISS:
-            return self.test.misses(self)
-        return self.test.wrong_names(self) if len(self.truth) else self.test.false_alarms(self)
+    def require_whole_tables(self) -> None:
+        if self.table_size > MOST_DRAWN_COUNTS:
+            raise ValueError(
+                f"a trial of this test draws M·K counts, and takes at most {MOST_DRAWN_COUNTS:,}; "
+                "beyond that, use the exponent"
+            )
 
-    def mistakes(self, tables: Ints) -> Floats:
-        """The chance of the mistake on each table."""
-        verdicts = self.test.decide(tables, self.truth)
+    def mistakes(self, tables: Ints, exactly: bool = False) -> Floats:
+        """The chance of the mistake on each table. With `exactly`, nothing is approximated."""
+        test = self.test if exactly and self.hints.approximate else self.prepared_test
+        verdicts = test.decide(tables, self.truth)
         if not verdicts.exhaustive.all():
             warnings.warn("some trials had too many sets to try them all", stacklevel=1)
-        if self.mistake is Mistake.MISS:
-            return verdicts.silent.astype(float)
-        wrong = 1 - verdicts.credit * bool(len(self.truth))
-        return wrong * ~verdicts.silent if self.test.abstains else wrong
+        return self.mistake.chance(verdicts)

@@ -1,105 +1,105 @@
-"""The search for the length from which the error probability stays below a target."""
+"""The search for the length from which the error probability stays below a target.
 
-from collections.abc import Callable
-from contextlib import suppress
+log P falls about linearly in n, at the slope of the exponent. So the secant method finds a crossing
+in a few estimates, of which only the last need be sharp.
+"""
+
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from ..core.rules import NoSaddleError
 from .running import PRECISION, Runner
 from .simulator import Outcome, Simulator
 
-Excess = Callable[[int], float]
-"""From a length, to the log of its error probability over the target."""
+# Integer counts put ripples on log P, so it may rise above the target again. They fade with many
+# symbols, or where the crossing takes many samples. docs/simulation.md has the measurements.
+_SMOOTH_FROM_SYMBOLS = 5
+_SMOOTH_BELOW_EXPONENT = 0.003
 
-_RUN = 8  # the lengths in a row that must be well below the target
-
-# Whole counts put ripples on the error probability. They fade with many symbols, or many samples.
-_SMOOTH_SYMBOLS = 5
-_SMOOTH_EXPONENT = 0.003
-
-
-def _crossing(excess: Excess, low: int, high: int) -> int:
-    while high - low > 1:
-        share = np.clip(excess(low) / (excess(low) - excess(high)), 0.05, 0.95)
-        middle = int(np.clip(np.ceil(low + share * (high - low)), low + 1, high - 1))
-        low, high = (middle, high) if excess(middle) > 0 else (low, middle)
-    return high
+_STRIDE = 0.1  # the fall of log P between the lengths that are looked at after a crossing
+_CLEAR_RUN = 8  # so many of them in a row must be below half the target
+_ROUGHEST = 0.2  # the relative error that will do far from the target
 
 
-def _first_crossing(excess: Excess, guess: int, exponent: float) -> int:
-    low = 0
-    high = guess
-    while excess(high) > 0:
-        low = high
-        high = high + int(max(excess(high) / exponent, high / 4)) + 1
-    return _crossing(excess, low, high)
+class _Curve:
+    """The error probability against n. Each length is estimated once."""
+
+    def __init__(self, simulator: Simulator, log_target: float, runner: Runner) -> None:
+        self.simulator = simulator
+        self.exponent: float = simulator.exponent.value
+        self.log_target = log_target
+        self.runner = replace(runner, precision=self._precision)
+        self.outcomes: dict[int, Outcome] = {}
+
+    def _precision(self, log_value: float) -> float:
+        """Four standard errors tell the side of the target. The value just below it is reported,
+        so that gets eight."""
+        excess = log_value - self.log_target
+        just_below = -self.exponent < excess < 0
+        return float(np.clip(abs(excess) / (8 if just_below else 4), PRECISION, _ROUGHEST))
+
+    def outcome(self, n: int) -> Outcome:
+        if n not in self.outcomes:
+            self.outcomes[n] = self.simulator.worst(n, "auto", self.runner)
+        return self.outcomes[n]
+
+    def excess(self, n: int) -> float:
+        """The log of the error probability over the target."""
+        return self.outcome(n).error.log_value - self.log_target
+
+    def crossing(self, n: int, too_short: int = 0, enough: float = np.inf) -> int:
+        """From the guess n, a length that meets the target where the one before it does not.
+
+        If one sample changes log P by less than its standard error, any length within that error
+        of the target will do.
+        """
+        slope = self.exponent
+        anchor = n
+        while True:
+            excess = self.excess(n)
+            error = self.outcome(n).error.relative_error
+            if excess > 0:
+                too_short = n
+            else:
+                enough = n
+                if slope < error < np.inf and -excess <= error:
+                    return n
+            if enough - too_short == 1:
+                return int(enough)
+
+            # A secant is worth more than the last slope if it spans a nat, well above the noise.
+            if abs(n - anchor) * slope > 1:
+                slope = (self.excess(anchor) - excess) / (n - anchor)
+                slope = slope if slope > 0 else self.exponent
+                anchor = n
+            with np.errstate(invalid="ignore"):
+                guess = np.ceil(n + excess / slope)
+            if not too_short < guess <= enough:  # which includes NaN, if the slope is infinite
+                guess = (too_short + enough) // 2 if enough < np.inf else 2 * n
+            n = int(min(guess, enough - 1, 2 * n))
+
+    def last_crossing(self, n: int) -> int:
+        """Walk on from a crossing until the curve is well clear of the target."""
+        stride = max(1, round(_STRIDE / self.exponent))
+        ahead = n
+        clear_run = 0
+        while clear_run < _CLEAR_RUN:
+            behind = ahead
+            ahead += stride
+            if self.excess(behind) > 0 >= self.excess(ahead):
+                n = self.crossing(ahead, too_short=behind)
+            clear_run = clear_run + 1 if self.excess(ahead) < np.log(0.5) else 0
+        return n
 
 
-def _confirmed(simulator: Simulator, target: float, runner: Runner) -> tuple[int, Outcome]:
-    """Take the saddlepoint's length, and move it by what sampling finds there."""
-    exponent = simulator.exponent.value
-    approximate = cache(simulator.approximation)
-    n = int((np.log(simulator.model.M) - target) / exponent) + 1
-    shift = 0.0
-    low = 0
-
-    def excess(n: int) -> float:
-        return approximate(n) + shift - target if n > low else 0.01 if n else -target
-
-    def aim(_: float) -> float:
-        return precision
-
-    for precision in 0.06, *[PRECISION] * 20:
-        n = max(_first_crossing(excess, n, exponent), low + 1)
-        found = simulator.worst(n, "auto", replace(runner, precision=aim))
-        shift = found.error.log_value - approximate(n)
-        over = found.error.log_value - target
-        if precision == PRECISION:
-            if over <= 0 and (n == low + 1 or excess(n - 1) > -2 * PRECISION):
-                return n, found
-            low, shift = (n, shift + PRECISION / 2) if over > 0 else (low, shift)
-    raise NoSaddleError("sampling does not confirm the saddlepoint")
-
-
-def _walked(simulator: Simulator, target: float, runner: Runner) -> tuple[int, Outcome]:
-    """After a crossing, walk on until eight lengths in a row are below half the target, and start
-    again from any that is above it."""
-    exponent = simulator.exponent.value
-
-    def precision(log_value: float) -> float:
-        """Far from the target a rough estimate tells the side. The one just below is reported."""
-        sigmas = 8 if -exponent < log_value - target < 0 else 4
-        return float(np.clip(abs(log_value - target) / sigmas, PRECISION, 0.2))
-
-    @cache
-    def outcome(n: int) -> Outcome:
-        return simulator.worst(n, "auto", replace(runner, precision=precision))
-
-    def excess(n: int) -> float:
-        return outcome(n).error.log_value - target if n else -target
-
-    n = last = _first_crossing(excess, int(-target / exponent) + 1, exponent)
-    stride = max(1, round(0.1 / exponent))
-    run = 0
-    while run < _RUN:
-        previous = last
-        last = last + stride
-        if excess(previous) > 0 >= excess(last):
-            n = _crossing(excess, previous, last)
-        run = (run + 1) * (excess(last) < np.log(0.5))
-    return n, outcome(n)
-
-
-def least_length(simulator: Simulator, target: float, runner: Runner) -> tuple[int, Outcome]:
-    """`target` is a log-probability."""
-    exponent = simulator.exponent.value
-    K = np.count_nonzero(simulator.model.pi)
-    if exponent == 0:
+def least_length(simulator: Simulator, log_target: float, runner: Runner) -> tuple[int, Outcome]:
+    curve = _Curve(simulator, log_target, runner)
+    if curve.exponent == 0:
         raise ValueError("the test's exponent is 0, so no length makes the error small")
-    if K >= _SMOOTH_SYMBOLS or exponent < _SMOOTH_EXPONENT:
-        with suppress(NoSaddleError):
-            return _confirmed(simulator, target, runner)
-    return _walked(simulator, target, runner)
+    n = curve.crossing(int(-log_target / curve.exponent) + 1)
+
+    many_symbols = np.count_nonzero(simulator.model.pi) >= _SMOOTH_FROM_SYMBOLS
+    is_smooth = many_symbols or curve.exponent < _SMOOTH_BELOW_EXPONENT
+    if not is_smooth:
+        n = curve.last_crossing(n)
+    return n, curve.outcome(n)

@@ -4,6 +4,9 @@ The chunks and their seeds depend only on the results so far, never on the worke
 gives one result. A chunk returns three sums, so memory does not grow with the trials.
 """
 
+from __future__ import annotations
+
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,12 +24,12 @@ from ..core.sums import Sums
 
 Mapper = Callable[..., Iterable[Any]]
 Workers = int | Mapper
+Result = TypeVar("Result")
 
 PRECISION = 0.02
-_ROUND = 64  # the most chunks that are handed out at once
+"""The relative standard error at which a run stops by default."""
 
-
-Sampler = Callable[[int, "np.random.Generator"], Sums]
+_CHUNKS_AT_ONCE = 64  # it bounds the work that Ctrl-C waits for, and the list of jobs
 
 
 @contextmanager
@@ -45,61 +48,81 @@ def mapper_for(workers: Workers) -> Iterator[Mapper]:
             pool.shutdown(cancel_futures=True)
 
 
-def results(mapper: Mapper, function: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
-    """A mapper may give the results themselves, or futures."""
-    return (part.result() if hasattr(part, "result") else part for part in mapper(function, jobs))
-
-
-def _run_chunk(sampler: Sampler, job: tuple[int, int]) -> Sums:
+def _run_chunk(
+    sample: Callable[[int, np.random.Generator], Result], job: tuple[int, int]
+) -> Result:
     trials, seed = job
-    return sampler(trials, np.random.Generator(np.random.SFC64(seed)))
+    return sample(trials, np.random.Generator(np.random.SFC64(seed)))
+
+
+class Sampler(NamedTuple):
+    """What a method hands to the runner."""
+
+    method: str
+    sample: Callable[[int, np.random.Generator], Sums]
+    chunk: int  # the trials of one call
+    fewest_trials: int  # on which a standard error may be believed
+    most_trials: int  # that its budget allows
+    added_error: float = 0.0  # a relative error that no number of trials removes
+
+
+def default_precision(log_value: float) -> float:
+    return PRECISION
 
 
 @dataclass(frozen=True)
 class Runner:
     """`trials` fixes the effort. Otherwise `precision` gives the aim, from the log-estimate.
 
-    That aim is for the sum of the estimate and a probability exp(`log_beside`).
+    That aim is for the sum of the estimate and another probability, exp(`log_beside`).
     """
 
-    rng: "np.random.Generator"
+    rng: np.random.Generator
     mapper: Mapper = map
     trials: int | None = None
-    precision: Callable[[float], float] = lambda _: PRECISION
+    precision: Callable[[float], float] = default_precision
     log_beside: float = -np.inf
-    patience: float = 1.0  # the share of the usual budget that may be spent
-    doubt: float = 0.0  # a relative error that no number of trials removes
+    share_of_budget: float = 1.0
 
     def aim(self, log_value: float) -> float:
         """The relative error that will do for an estimate of this size."""
         log_sum = np.logaddexp(log_value, self.log_beside)
-        aim = self.precision(log_sum) * np.exp(min(log_sum - log_value, 50))
-        return np.sqrt(max(aim**2 - self.doubt**2, aim**2 / 4))
+        with np.errstate(over="ignore"):
+            return self.precision(log_sum) * np.exp(log_sum - log_value)
 
-    def _rounds(
-        self, sampler: Sampler, method: str, chunk: int, least: int, most: int
-    ) -> Iterator[Sums]:
-        sums = Sums()
-        wanted = self.trials or min(least, most)
-        most = max(int(most * self.patience), wanted)
-        while sums.trials < wanted:
-            due = min(wanted - sums.trials, _ROUND * chunk)
+    def in_chunks(
+        self, sample: Callable[[int, np.random.Generator], Result], trials: int, chunk: int
+    ) -> Iterator[Result]:
+        """The result of each chunk of so many trials."""
+        for done in range(0, trials, _CHUNKS_AT_ONCE * chunk):
+            due = min(trials - done, _CHUNKS_AT_ONCE * chunk)
             sizes = [min(chunk, due - start) for start in range(0, due, chunk)]
-            jobs = list(zip(sizes, self.rng.integers(2**63, size=len(sizes)).tolist(), strict=True))
-            for part in results(self.mapper, partial(_run_chunk, sampler), jobs):
-                sums = sums.plus(part)
-                yield sums
-            if self.trials is None and sums.trials == wanted:
-                found = sums.estimate(method)
-                excess = min(found.relative_error, 3) / self.aim(found.log_value)
-                if excess > 1:
-                    wanted = min(int(sums.trials * min(1.2 * excess**2, 8)) + 1, most)
+            seeds = self.rng.integers(2**63, size=len(sizes)).tolist()
+            jobs = list(zip(sizes, seeds, strict=True))
+            for part in self.mapper(partial(_run_chunk, sample), jobs):
+                yield part.result() if hasattr(part, "result") else part  # it may be a future
 
-    def run(self, sampler: Sampler, method: str, chunk: int, least: int, most: int) -> Probability:
-        """Run from `least` to `most` trials, `chunk` at a time."""
-        total = self.trials and -(-self.trials // chunk)
+    def _trials_wanted(self, sampler: Sampler, sums: Sums) -> int:
+        """In all, judging by those so far. The error falls like 1/√trials."""
+        found = sums.estimate(sampler.method)
+        aim = self.aim(found.log_value)
+        # Leave room for the added error, but spend at most four times the trials on that.
+        aim *= np.sqrt(max(1 - (sampler.added_error / aim) ** 2, 1 / 4))
+        excess = min(found.relative_error, 3) / aim  # an upper limit counts as an error of 300%
+        if excess <= 1:
+            return sums.trials
+        # The error is itself estimated: so go a fifth further, and at most eightfold at once.
+        wanted = int(sums.trials * min(1.2 * excess**2, 8)) + 1
+        return min(wanted, int(sampler.most_trials * self.share_of_budget))
+
+    def run(self, sampler: Sampler) -> Probability:
         sums = Sums()
-        for sums in with_progress(self._rounds(sampler, method, chunk, least, most), method, total):  # noqa: B007
-            pass
-        found = sums.estimate(method)
-        return replace(found, relative_error=float(np.hypot(found.relative_error, self.doubt)))
+        wanted = self.trials or min(sampler.fewest_trials, sampler.most_trials)
+        while (due := wanted - sums.trials) > 0:
+            parts = self.in_chunks(sampler.sample, due, sampler.chunk)
+            for part in with_progress(parts, sampler.method, math.ceil(due / sampler.chunk)):
+                sums = sums.plus(part)
+            wanted = self.trials or self._trials_wanted(sampler, sums)
+        found = sums.estimate(sampler.method)
+        error = float(np.hypot(found.relative_error, sampler.added_error))
+        return replace(found, relative_error=error)

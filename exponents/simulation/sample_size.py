@@ -1,5 +1,7 @@
 """The length that a target error probability needs."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,14 +12,14 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Seed, Shaped, shaped
 from ..core.display import html_table
 from ..core.laws import batch_shape
-from ..core.model import Model, error_level, point_of
+from ..core.model import Model, error_level
 from ..core.probability import abridged
 from ..core.progress import ticking, with_progress
 from ..procedures import Given, Test
 from .error_probability import ErrorProbability, gather
 from .lengths import least_length
 from .running import Runner, Workers, mapper_for
-from .simulator import Simulator
+from .simulator import simulators_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,13 +104,12 @@ def sample_size(
     errors = np.asarray(error)
     targets = np.reshape([error_level(level) for level in errors.ravel().tolist()], errors.shape)
     shape = batch_shape(model=model.shape, error=targets.shape)
-    simulators = [Simulator(point_of(model, index), test) for index in np.ndindex(model.shape)]
-    which = np.broadcast_to(np.arange(len(simulators)).reshape(model.shape), shape)
+    simulators = simulators_for(model, test, shape)
     targets = np.broadcast_to(targets, shape).copy()
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper)
-        points = with_progress(list(zip(which.flat, targets.flat, strict=True)), "sample sizes")
-        found = [least_length(simulators[i], np.log(target), runner) for i, target in points]
+        points = with_progress(list(zip(simulators, targets.flat, strict=True)), "sample sizes")
+        found = [least_length(simulator, np.log(target), runner) for simulator, target in points]
     n = np.array([length for length, _ in found], np.int64).reshape(shape)
     there = gather(n, [outcome for _, outcome in found])
     return SampleSize(shaped(n, shape), shaped(targets, shape), there, _detect_options(model, test))

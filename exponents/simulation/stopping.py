@@ -1,5 +1,8 @@
 """How long a sequential test takes."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -7,18 +10,21 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Ints, Seed, Shaped
+from ..core.arrays import Ints, Seed, Shaped
 from ..core.display import html_table
 from ..core.model import Model, as_integers, error_level, require_one_point
 from ..core.progress import ticking, with_progress
 from ..core.rules import NoAnswerError
 from ..theorems import sequential_exponent
-from .running import Workers, mapper_for, results
+from .running import Runner, Workers, mapper_for
 
 Rule = Literal["mixture", "usual"]
 
-_BUDGET, _MOST_WORK = 5 * 10**8, 10**11  # samples: by default, and in one trial
-_SLICE = 5 * 10**6  # the counts that one compiled call looks at; Ctrl-C is heard between calls
+_DEFAULT_SAMPLES = 5 * 10**8  # over all the trials: a few seconds
+_FEWEST_TRIALS, _USUAL_TRIALS = 50, 2000  # for a mean to about 7%, and to 1%
+_MOST_SAMPLES_IN_A_TRIAL = 10**11  # some minutes
+_SAMPLES_IN_A_CHUNK = 10**6
+_COUNTS_PER_CALL = 5 * 10**6  # that one compiled call looks at; Ctrl-C is heard between calls
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,18 +67,36 @@ class StoppingTime:
         )
 
 
-def _run(edges: Floats, M: int, log_odds: float, usual: bool, job: tuple[int, int]) -> Ints:
+def _sample(
+    model: Model, log_odds: float, rule: Rule, trials: int, rng: np.random.Generator
+) -> Ints:
+    """The trials' lengths, and their answers. Row 0 is the outlier."""
     from ..procedures.gl.sequential import State, run_trials  # Numba loads on first use
 
-    trials, seed = job
-    state = State.start(M, edges.shape[1])
-    done = 0
-    rng = np.random.Generator(np.random.SFC64(seed))
+    edges = np.cumsum([model.mu, model.pi], axis=1)
+    edges /= edges[:, -1:]
+    state = State.start(model.M, len(model.pi))
+    per_call = _COUNTS_PER_CALL // state.counts.size + 1
     found = np.zeros((2, trials), np.int64)
+    done = 0
     while done < trials:
-        fuel = _SLICE // state.counts.size + 1
-        done = run_trials(state, edges, log_odds, usual, rng, fuel, done, *found)
+        done = run_trials(state, edges, log_odds, rule == "usual", rng, per_call, done, *found)
     return found
+
+
+def _samples_in_a_trial(model: Model, log_odds: float, rule: Rule) -> float:
+    """Roughly. A rule waits until n·G passes log(1/ε) and its penalty, at a log n of about 8."""
+    M, K = model.M, len(model.pi)
+    penalty = 8 * K * (1 / 2 if rule == "mixture" else M)
+    G = sequential_exponent(model).value
+    samples = M * (log_odds + penalty) / G if G else np.inf
+    if samples > _MOST_SAMPLES_IN_A_TRIAL:
+        raise ValueError(
+            f"the sequential exponent is {G:.3g}, so a trial would take over "
+            f"{_MOST_SAMPLES_IN_A_TRIAL:.0e} samples; the mean length is at least log(1/error) "
+            "over that exponent"
+        )
+    return samples
 
 
 @ticking("Simulating")
@@ -121,27 +145,16 @@ def stopping_time(
         raise NoAnswerError("the sequential rules are for one outlier law, with nothing known")
     if rule not in ("mixture", "usual"):
         raise ValueError(f"rule is {rule!r:.60}; give 'mixture' or 'usual'")
-    M = model.M
-    K = len(model.pi)
     log_odds = -np.log(error_level(error))
-    G = sequential_exponent(model)
-    work = M * (log_odds + 4 * K * (1 if rule == "mixture" else 2 * M)) / max(G.value, 1e-300)
-    if work > _MOST_WORK:
-        raise ValueError(
-            f"the sequential exponent is {G:.3g}, so a trial would take over {_MOST_WORK:.0e} "
-            "samples; the mean length is at least log(1/error) over that exponent"
-        )
-    trials = np.clip(_BUDGET // work, 50, 2000) if trials is None else trials
+    samples = _samples_in_a_trial(model, log_odds, rule)
+    if trials is None:
+        trials = int(np.clip(_DEFAULT_SAMPLES // samples, _FEWEST_TRIALS, _USUAL_TRIALS))
     trials = int(as_integers("trials", trials, 2, 10**8))
-    chunk = int(10**6 / work) + 1
-    sizes = [min(chunk, trials - start) for start in range(0, trials, chunk)]
-    jobs = zip(
-        sizes, np.random.default_rng(rng).integers(2**63, size=len(sizes)).tolist(), strict=True
-    )
-    edges = np.cumsum([model.mu, model.pi], axis=1)
+    chunk = int(_SAMPLES_IN_A_CHUNK / samples) + 1
     with mapper_for(workers) as mapper:
-        parts = results(
-            mapper, partial(_run, edges / edges[:, -1:], M, log_odds, rule == "usual"), list(jobs)
+        runner = Runner(np.random.default_rng(rng), mapper)
+        parts = runner.in_chunks(partial(_sample, model, log_odds, rule), trials, chunk)
+        lengths, answers = np.hstack(
+            list(with_progress(parts, "trials", math.ceil(trials / chunk)))
         )
-        lengths, answers = np.hstack(list(with_progress(parts, "trials", len(sizes))))
     return StoppingTime(lengths, float(np.mean(answers != 0)), float(error))

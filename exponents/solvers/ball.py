@@ -55,7 +55,7 @@ def _path(u: Floats, half: Floats, e: Floats) -> tuple[Floats, Floats]:
     return rise, residual
 
 
-def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nearest:
+def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, distance: Floats) -> Nearest:
     half = np.where(mu > 0, log_ratio(mu, pi, mu - pi), LOG_ZERO) * (pi > 0) / 2
     aim = radius * (1 - _MARGIN)
     e = np.full_like(half, np.inf)
@@ -71,7 +71,7 @@ def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nea
         slope = (q * (x - R) * rise / (u + d + 1)).sum(0) * (1 + u) ** 2 / np.sqrt(R * aim)
         return np.sqrt(R / aim) - 1, slope, (q, R, u, log_total[0], residual)
 
-    q, R, u, log_total, residual = unit_root(overshoot, np.sqrt(aim / reach), _MARGIN / 4)
+    q, R, u, log_total, residual = unit_root(overshoot, np.sqrt(aim / distance), _MARGIN / 4)
     # Weak duality, with the multiplier θ of the path and what its equation still misses.
     value, _ = midpoint(mu, q, axis=0)
     theta = np.exp((log_total + value) / 2) / (2 * u)
@@ -84,11 +84,11 @@ def _on_the_sphere(mu: Floats, pi: Floats, radius: Floats, reach: Floats) -> Nea
 
 def nearest_in_ball(mu: Floats, pi: Floats, radius: Floats) -> Nearest:
     """Bracket the least 2B(μ, q), for laws of shape (K, B). It is 0 while μ is in the ball."""
-    reach = divergence(mu, pi, axis=0)
+    distance = divergence(mu, pi, axis=0)
     found = Nearest(np.zeros(len(radius)), np.zeros(len(radius)), mu.copy())
-    outside = np.flatnonzero(reach > radius)
+    outside = np.flatnonzero(distance > radius)
     if len(outside):
-        solved = _on_the_sphere(*take(outside, mu, pi, radius, reach))
-        for whole, part in zip(found, solved, strict=True):
-            whole[..., outside] = part
+        solved = _on_the_sphere(*take(outside, mu, pi, radius, distance))
+        for result, part in zip(found, solved, strict=True):
+            result[..., outside] = part
     return found

@@ -52,9 +52,10 @@ def bound_boxes(events: Events, L: Lagrangian, boxes: Boxes, cutoff: Floats) -> 
         return relaxed
 
     faults = overshoot(L, boxes, relaxed.cut_weights, relaxed.d).sum(0)
-    spread = ~by_hull & (faults.max(0) < faults.sum(0) / 2) & (boxes.lower < cutoff)
-    if len(which := np.flatnonzero(by_hull | spread)):
-        boxes.multipliers[:, spread] = relaxed.multipliers[:, spread]
+    on_several_symbols = faults.max(0) < faults.sum(0) / 2
+    newly_by_hull = ~by_hull & on_several_symbols & (boxes.lower < cutoff)
+    if len(which := np.flatnonzero(by_hull | newly_by_hull)):
+        boxes.multipliers[:, newly_by_hull] = relaxed.multipliers[:, newly_by_hull]
         before = boxes.lower[which]
         found = bound(convexify, L, boxes, cutoff, which)
         raised = found.lower > before
@@ -67,11 +68,12 @@ def bound_boxes(events: Events, L: Lagrangian, boxes: Boxes, cutoff: Floats) -> 
 def narrow(L: Lagrangian, boxes: Boxes, relaxed: Relaxed, upper: Floats) -> Boxes:
     """Cut off the shares whose price would lift the box's bound above `upper`."""
     weight = L.own_weights
-    spare = -np.expm1((relaxed.lower - upper) * weight / L.n[:, None])
-    reach = -np.log1p(-spare / relaxed.masses) / (weight * np.abs(relaxed.prices))
+    # Invert the closed-form bound of `relaxation`: how far can one share move within the gap?
+    gap = -np.expm1((relaxed.lower - upper) * weight / L.n[:, None])
+    affordable = -np.log1p(-gap / relaxed.masses) / (weight * np.abs(relaxed.prices))
     width = boxes.hi - boxes.lo
     # Rounding outwards keeps the boxes from collapsing, and keeps symmetric ones equal.
-    kept = (np.floor(32 * reach / width) + 1) / 32
+    kept = (np.floor(32 * affordable / width) + 1) / 32
     lo = np.where((kept < 1) & (relaxed.prices < 0), boxes.hi - kept * width, boxes.lo)
     hi = np.where((kept < 1) & (relaxed.prices > 0), boxes.lo + kept * width, boxes.hi)
     return replace(boxes, lo=lo, hi=hi)

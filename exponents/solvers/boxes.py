@@ -56,9 +56,9 @@ def _others(L: Lagrangian) -> Floats:
     return L.weights[0] * (1 - np.eye(len(L.n))[:, :, None])
 
 
-def root(L: Lagrangian, budget: Floats) -> tuple[Floats, Floats]:
-    """The lo and hi that hold every point with F ≤ budget."""
-    allowed = (budget / L.n)[:, None]
+def root(L: Lagrangian, greatest_cost: Floats) -> tuple[Floats, Floats]:
+    """The lo and hi that hold every point with F ≤ greatest_cost."""
+    allowed = (greatest_cost / L.n)[:, None]
     # One term of D(q‖p) is at least (q − p)² / (2 max(q, p)).
     least = np.maximum(L.p - np.sqrt(2 * L.p * allowed), 0)
     most = L.p + allowed + np.sqrt(allowed * (allowed + 2 * L.p))

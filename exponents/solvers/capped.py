@@ -10,14 +10,15 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Batch, Floats, Ints, some
+from ..core.arrays import Batch, Bools, Floats, Ints, some
 from ..core.entropy import LOG_ZERO, descent_left, log_mean_exp
 from .lagrangian import Lagrangian, Point
-from .linear import bordered_step, safe_length
+from .linear import IGNORED, bordered_step, safe_length
 from .newton import Brackets
 
 _STEPS = 300
 _BOLD_STEPS = 8  # after these, ν moves only once the types have caught up with it
+_GREATEST_RADIUS = 0.8  # a step divides 1 + ν by 1 − growth, so the growth must stay below 1
 _TOLERANCE = 2e-8  # the relative width at which a bracket is closed
 
 
@@ -43,8 +44,8 @@ class _Iterate(Batch):
     cap: Floats
     point: Point
     nu: Floats  # (2, B)
-    reach: Floats  # the most that log(1 + ν) may move in a step
-    last: Floats  # and how it last moved
+    radius: Floats  # of the trust region: the most that log(1 + ν) may move in a step
+    last_growth: Floats  # how it last moved
 
     def gradient(self) -> Floats:
         raw = self.point.x + np.einsum("sb,sckb->ckb", self.nu, self.point.slopes)
@@ -62,63 +63,81 @@ class _Iterate(Batch):
         found.types[..., places[better]] = point.q[..., better]
 
     def step(self, gradient: Floats, bold: bool) -> None:
-        L = self.L
-        point = self.point
-        nu = self.nu
-        cap = self.cap
-        U = _statistics(self.point)
+        point, nu = self.point, self.nu
+        binding = (nu > 0) | (_statistics(point) > self.cap)
+        if not bold:
+            caught_up = (point.mass * gradient**2).sum((0, 1)) < 1e-3 * point.F
+            binding &= caught_up
+        dx, dnu = self._direction(gradient, binding)
+        growth = dnu / (1 + nu)
+        if not bold:
+            self._adapt_radius(growth, binding[0] | binding[1])
+
+        # No step goes past the point at which a multiplier reaches 0.
+        room = np.where((nu > 0) & (dnu < -nu), nu / -dnu, 1)
+        length = np.minimum(safe_length(point.q, dx), room.min(0))
+        length = np.minimum(length, self.radius / np.abs(growth).max(0))
+        # A rising multiplier takes the step in 1/(1 + ν), where close laws make it exact.
+        nu = np.where(dnu > 0, (nu + length * growth) / (1 - length * growth), nu + length * dnu)
+        reaches_zero = (room < 1) & (room == length)
+        self.nu = np.where(reaches_zero | (nu < 1e-200), 0, nu)
+        self.point = self.L.normalised(point.x + length * dx)
+
+    def _direction(self, gradient: Floats, binding: Bools) -> tuple[Floats, Floats]:
+        """Newton's dx and dν, for the equations √U = √cap of the caps that bind."""
+        L, point, nu, cap = self.L, self.point, self.nu, self.cap
+        U = _statistics(point)
         # It aims a little inside the caps, so that the last iterate is feasible.
         inside = np.clip(0.2 * _TOLERANCE * point.F / nu.sum(0), 2e-15 * cap, 1e-3 * cap)
         misses = np.zeros((len(L.n) + 2, len(cap)))
         misses[-2:] = 2 * (U - np.sqrt(U * cap)) + inside
-        system = (
-            L.jacobian(point, nu[1], 1 + nu[0]),
-            gradient,
-            (point.slopes * L.support).swapaxes(0, 1),
-        )
-        solve = partial(bordered_step, *system, point.q, point.mass, misses)
-        binding = (nu > 0) | (U > cap)
-        if not bold:
-            binding &= (point.mass * gradient**2).sum((0, 1)) < 1e-3 * point.F
-        dx, _, dnu = solve(np.where(binding, 0, 1e300))
-        if some(slack := binding & (nu == 0) & (dnu < 0)):  # the other cap sees to this one
-            dx, _, dnu = solve(np.where(binding & ~slack, 0, 1e300))
-        dx = dx * L.support
-        growth = dnu / (1 + nu)
-        if not bold:  # a step that turns back halves the reach
-            turn = (growth * self.last).sum(0) * binding.any(0)
-            self.reach = np.minimum(self.reach * np.where(turn < 0, 0.5, 1 + (turn > 0) / 2), 0.8)
-            self.last = np.where(binding.any(0), growth, self.last)
-        # No step goes past the point at which a multiplier reaches 0.
-        room = np.where((nu > 0) & (dnu < -nu), nu / -dnu, 1)
-        length = np.minimum(safe_length(point.q, dx), room.min(0))
-        length = np.minimum(length, self.reach / np.abs(growth).max(0))
-        nu = np.where(dnu > 0, (nu + length * growth) / (1 - length * growth), nu + length * dnu)
-        self.nu = np.where((room < 1) & (room == length) | (nu < 1e-200), 0, nu)
-        self.point = L.normalised(point.x + length * dx)
+        jacobian = L.jacobian(point, nu[1], 1 + nu[0])
+        normals = (point.slopes * L.support).swapaxes(0, 1)
+        solve = partial(bordered_step, jacobian, gradient, normals, point.q, point.mass, misses)
+
+        dx, _, dnu = solve(np.where(binding, 0, IGNORED))
+        met_anyway = binding & (nu == 0) & (dnu < 0)  # the other cap sees to this one
+        if some(met_anyway):
+            dx, _, dnu = solve(np.where(binding & ~met_anyway, 0, IGNORED))
+        return dx * L.support, dnu
+
+    def _adapt_radius(self, growth: Floats, moving: Bools) -> None:
+        """Halve it after a step that turns back, and widen it after one that goes on."""
+        agreement = np.where(moving, (growth * self.last_growth).sum(0), 0)
+        factor = np.select([agreement < 0, agreement > 0], [0.5, 1.5], 1)
+        self.radius = np.minimum(self.radius * factor, _GREATEST_RADIUS)
+        self.last_growth = np.where(moving, growth, self.last_growth)
 
 
 def least_capped(L: Lagrangian, cap: Floats) -> Brackets:
     """Bracket each event. The cells' sources must be two laws at most."""
     at_sources = _statistics(L.at(np.zeros(L.p.shape)))
-    free = (at_sources <= cap * (1 + 1e-15)).all(0)
-    meet = L.support.all(0).any(0)
-    # At a cap of 0 all the types are equal. If they cannot be, the sources have the least scatter.
-    x, level = _towards_the_mean(L, L.n, LOG_ZERO)
-    upper = np.where(free, 0, np.where(meet, -L.n.sum(0) * level, np.inf))
-    lower = np.where(meet & (cap > 0), 0, upper)
-    found = Brackets(lower, upper, np.where(free | ~meet, L.p, np.exp(np.log(L.p) + x)))
+    costless = (at_sources <= cap * (1 + 1e-15)).all(0)
+    overlapping = L.support.all(0).any(0)
 
+    # Equal types meet any cap. If the sources have no symbol in common, nothing lowers their
+    # scatter.
+    x, log_overlap = _towards_the_mean(L, L.n, LOG_ZERO)
+    upper = np.select([costless, overlapping], [0, -L.n.sum(0) * log_overlap], np.inf)
+    lower = np.where(overlapping & (cap > 0), 0, upper)
+    types = np.where(costless | ~overlapping, L.p, np.exp(np.log(L.p) + x))
+    found = Brackets(lower, upper, types)
+
+    # The start is exact for close laws: each cell goes the share ν/(1 + ν) of the way to the mean.
     nu = np.maximum(np.sqrt(at_sources / cap) - 1, 0)
     pulls = np.einsum("sb,scb->cb", nu, L.pooled[:, :, 0])
     shares = pulls / (1 + pulls)
-    x = shares[:, None] * _towards_the_mean(L, L.n * shares, -2 - np.log1p(pulls)[:, None])[0]
-    it = _Iterate(L, np.arange(len(cap)), cap, L.normalised(x), nu, np.full(len(cap), 0.8), 0 * nu)
+    to_the_mean, _ = _towards_the_mean(L, L.n * shares, -2 - np.log1p(pulls)[:, None])
+    start = L.normalised(shares[:, None] * to_the_mean)
+    radius = np.full(len(cap), _GREATEST_RADIUS)
+    it = _Iterate(L, np.arange(len(cap)), cap, start, nu, radius, np.zeros_like(nu))
+
     gradient = it.gradient()
     for steps in range(_STEPS):
         going = np.flatnonzero((found.lower < found.upper * (1 - _TOLERANCE))[it.places])
         if not len(going):
             break
+        # Shrinking the batch copies it, which pays at the start, and then once half is done.
         if len(going) < len(it.places) * (0.5 if steps else 1):
             it = it.take(going)
             gradient = gradient.take(going, -1)

@@ -6,22 +6,26 @@ from ..core.arrays import Floats, Ints, every, ranks, some
 from ..core.events import Events
 from ..core.exponent import CERTIFIED
 
-_GAP = CERTIFIED / 2
+_GAP = CERTIFIED / 2  # the solvers aim at half the width that is certified
 
 
 class CheapestErrors:
-    """The cheapest error found so far at each point, and a bound on all that was set aside."""
+    """The cheapest error found so far at each point, and a bound on all that was set aside.
 
-    def __init__(self, points: int) -> None:
+    Costs that are within `resolution` of each other cannot be told apart.
+    """
+
+    def __init__(self, points: int, resolution: float = 0.0) -> None:
         self.upper = np.full(points, np.inf)
         self.lower = np.full(points, np.inf)
         self.convex = np.zeros(points, bool)
-        self._offers: list[tuple[Events, Floats]] = []
-        self._latest = np.full(points, -1)
+        self._resolution = resolution
+        self._offers: list[Events] = []
+        self._best_offer = np.full(points, -1)
 
-    def cutoff(self, owners: Ints) -> Floats:
+    def cutoff(self, points: Ints) -> Floats:
         """The lower bound at which an event, or a part of one, needs no more work."""
-        return self.upper[owners] * (1 - _GAP)
+        return self.upper[points] * (1 - _GAP) - self._resolution
 
     def offer(
         self, events: Events, costs: Floats, types: Floats, dual: Floats | None = None
@@ -30,36 +34,37 @@ class CheapestErrors:
 
         `dual` is the lower bound that the types' own gradient gives, if there is one.
         """
-        wins = costs < self.upper[events.owners]
+        wins = costs < self.upper[events.points]
         if len(events) > 1:
-            wins &= ranks(events.owners, costs) == 0
-        if some(wins):
-            winners = wins.nonzero()[0]
-            if not every(wins):
-                events = events.take(winners)
-                types = types.take(winners, -1)
-            self.upper[events.owners] = costs[winners]
-            self.convex[events.owners] = dual is not None and (dual >= costs * (1 - 1e-9))[winners]
-            self._latest[events.owners] = len(self._offers)
-            self._offers.append((events, types))
+            wins &= ranks(events.points, costs) == 0
+        if not some(wins):
+            return
+        winners = wins.nonzero()[0]
+        events = events.at(types)
+        if not every(wins):
+            events = events.take(winners)
+        self.upper[events.points] = costs[winners]
+        self.convex[events.points] = dual is not None and (dual >= costs * (1 - 1e-9))[winners]
+        self._best_offer[events.points] = len(self._offers)
+        self._offers.append(events)
 
-    def set_aside(self, owners: Ints, lower: Floats) -> None:
+    def set_aside(self, points: Ints, lower: Floats) -> None:
         """Stop work on regions in which no error costs less than `lower`."""
-        np.minimum.at(self.lower, owners, lower)
+        np.minimum.at(self.lower, points, lower)
 
-    def prune(self, owners: Ints, lower: Floats) -> Ints:
+    def prune(self, points: Ints, lower: Floats) -> Ints:
         """Set aside the regions that cannot matter, and return the places of the others."""
-        closed = lower >= self.cutoff(owners)
-        self.set_aside(owners[closed], lower[closed])
+        closed = lower >= self.cutoff(points)
+        self.set_aside(points[closed], lower[closed])
         return (~closed).nonzero()[0]
 
-    def winners(self) -> list[tuple[Events, Floats]]:
-        """The events and types that cost `upper`."""
+    def winners(self) -> list[Events]:
+        """The events that cost `upper`, at their minimisers."""
         found = []
-        for number, (events, types) in enumerate(self._offers):
-            standing = (self._latest[events.owners] == number).nonzero()[0]
+        for number, events in enumerate(self._offers):
+            standing = (self._best_offer[events.points] == number).nonzero()[0]
             if len(standing) == len(events):
-                found.append((events, types))
+                found.append(events)
             elif len(standing):
-                found.append((events.take(standing), types.take(standing, -1)))
+                found.append(events.take(standing))
         return found

@@ -15,8 +15,9 @@ from functools import lru_cache
 import numpy as np
 
 from ..core.arrays import Batch, Bools, Floats, some
+from ..core.cells import Role
 from ..core.entropy import LOG_ZERO, kl_terms, log_mean_exp, log_ratio
-from ..core.events import Events, Role, groups
+from ..core.events import Events, groups
 from ..core.rules import Rule
 from .linear import identity
 

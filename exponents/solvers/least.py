@@ -1,12 +1,12 @@
 """The least exponent among many error events, each worked on only while it could be the least."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ..core.arrays import Floats, blocks
 from ..core.events import Events
-from .branch_and_bound import dual_bounds, search
+from .branch_and_bound import branch_and_bound, dual_bounds
 from .cheapest import CheapestErrors
 from .lagrangian import Lagrangian
 from .newton import close_pair_start, newton
@@ -20,7 +20,7 @@ Open = list[tuple[Events, Floats]]
 
 
 def _still_open(events: Events, lower: Floats, cheapest: CheapestErrors) -> Open:
-    keep = cheapest.prune(events.owners, lower)
+    keep = cheapest.prune(events.points, lower)
     return [(events.take(keep), lower[keep])] if len(keep) else []
 
 
@@ -45,22 +45,31 @@ def solve_by_newton(events: Events, cheapest: CheapestErrors) -> Open:
     left: Open = []
     for piece in _pieces(events):
         L = Lagrangian.of(piece)
-        found = newton(L, *close_pair_start(L), cheapest.upper[piece.owners])
+        found = newton(L, *close_pair_start(L), cheapest.upper[piece.points])
         cheapest.offer(piece, found.upper, found.types, found.lower)
         left += _still_open(piece, found.lower, cheapest)
     return left
+
+
+def solve_events(batches: Iterable[Events], points: int) -> CheapestErrors:
+    """The cheapest error of all these events, at each of so many points."""
+    cheapest = CheapestErrors(points)
+    left: Open = []
+    for events in batches:
+        left += solve_by_newton(events, cheapest)
+    solve_globally(left, cheapest)
+    return cheapest
 
 
 def solve_globally(left: Open, cheapest: CheapestErrors) -> None:
     """Settle what `solve_by_newton` left open: by the dual if it can, else by branch and bound."""
     for events, _ in left:
         offer_tie(events, cheapest)
-    hard = [
-        (events, *dual_bounds(events, lower, cheapest))
-        for batch in left
-        for events, lower in _still_open(*batch, cheapest)
-    ]
-    for events, lower, dual_types in hard:
+    non_convex = []
+    for batch in left:
+        for events, lower in _still_open(*batch, cheapest):
+            non_convex.append((events, *dual_bounds(events, lower, cheapest)))
+    for events, lower, dual_types in non_convex:
         members = (
             np.ones(len(events))
             if events.divisible_cell is None
@@ -68,8 +77,10 @@ def solve_globally(left: Open, cheapest: CheapestErrors) -> None:
         )
         for count in np.unique(members):
             same = np.flatnonzero(members == count)
-            same = same[cheapest.prune(events.owners[same], lower[same])]
+            same = same[cheapest.prune(events.points[same], lower[same])]
             if count > MOST_MEMBERS:
-                cheapest.set_aside(events.owners[same], lower[same])
+                cheapest.set_aside(events.points[same], lower[same])
             elif len(same):
-                search(events.take(same), lower[same], dual_types.take(same, -1), cheapest)
+                branch_and_bound(
+                    events.take(same), lower[same], dual_types.take(same, -1), cheapest
+                )

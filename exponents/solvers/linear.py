@@ -10,6 +10,9 @@ import numpy as np
 
 from ..core.arrays import Floats
 
+IGNORED = 1e300
+"""The `softness` of a constraint that a step is to ignore, so that its multiplier stays put."""
+
 
 @cache
 def identity(C: int) -> Floats:

@@ -16,7 +16,7 @@ import numpy as np
 from ..core.arrays import Batch, Bools, Floats, Ints, every, some
 from ..core.entropy import descent_left
 from .lagrangian import Lagrangian, Point
-from .linear import bordered_step, eliminate, identity, safe_length
+from .linear import IGNORED, bordered_step, eliminate, identity, safe_length
 
 TOLERANCE = 5e-10
 """The relative width at which a bracket is closed."""
@@ -62,7 +62,8 @@ def close_pair_start(L: Lagrangian) -> tuple[Floats, Floats]:
     response = eliminate(np.concatenate([jacobian, scatter], axis=1))
     # A source that nearly lacks a symbol may push a type far down there, but not far up.
     pulls = np.maximum(L.offsets[1], _LEAST_PULLS)
-    return (kappa - 1) * np.einsum("cdb,idkb->ickb", response, pulls).max(0) * L.support, kappa
+    moves = np.einsum("cdb,idkb->ickb", response, pulls).max(0)
+    return (kappa - 1) * moves * L.support, kappa
 
 
 @dataclass
@@ -92,12 +93,17 @@ class _Iterate(Batch):
     def bracket(self, gradient: Floats, local: bool, hold_multiplier: bool) -> Bools:
         """Tighten the brackets by this point, and say which events need more steps."""
         L, point, kappa = self.L, self.point, self.kappa
-        height = point.F + (1 - kappa) * (point.U_rival - point.U)
-        lower = height - (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
-        convex = not local or (kappa >= 0) & (self.free == L.support).all((0, 1))
-        self.best.tighten(lower * convex, point)
-        goal = height * (1 - 1e-6) if hold_multiplier else self.best.upper * (1 - TOLERANCE)
-        return (lower < np.minimum(goal, self.cutoff)) & (self.pressed < _PATIENCE)
+        lagrangian = point.F + (1 - kappa) * (point.U_rival - point.U)
+        possible_fall = (L.n * descent_left(np.abs(gradient).max(1), kappa)).sum(0)
+        lower = lagrangian - possible_fall
+        if local:  # the bound holds only if λ ≤ 1, and every entry was free to move
+            valid = (kappa >= 0) & (self.free == L.support).all((0, 1))
+            self.best.tighten(lower * valid, point)
+        else:
+            self.best.tighten(lower, point)
+        goal = lagrangian * (1 - 1e-6) if hold_multiplier else self.best.upper * (1 - TOLERANCE)
+        still_open = lower < np.minimum(goal, self.cutoff)
+        return still_open & (self.pressed < _PATIENCE)
 
     def direction(self, gradient: Floats, hold_multiplier: bool) -> tuple[Floats, Floats]:
         """Newton's dx and dλ. It aims inside U′ ≤ U by about the error that it will leave."""
@@ -107,7 +113,7 @@ class _Iterate(Batch):
         misses[-1] = (miss + np.minimum(MARGIN + 10 * miss * miss, 0.4 * TOLERANCE)) * point.F
         normal = (point.slopes[1] - point.slopes[0]) * self.free
         jacobian = self.L.jacobian(point, 1 - kappa, kappa)
-        softness = 1e300 * hold_multiplier
+        softness = IGNORED if hold_multiplier else 0.0
         dx, _, dlam = bordered_step(
             jacobian, gradient, normal[:, None], point.q, point.mass, misses, softness
         )
@@ -116,15 +122,17 @@ class _Iterate(Batch):
     def move(self, dx: Floats, dlam: Floats, local: bool) -> bool:
         """Step, but keep λ above 0 and, unless `local`, below 1. Say if the step was small."""
         kappa = self.kappa
-        lam = 1 - self.kappa
-        if small := every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam):
+        lam = 1 - kappa
+        small = every(dx < 2) and every(2 * np.abs(dlam) < kappa * lam)
+        if small:
             self.pressed.fill(0)
         else:
-            room = np.where(dlam > 0, np.inf if local else 0.8 * kappa, lam / 2) / np.abs(dlam)
+            room_above = np.inf if local else 0.8 * kappa
+            room = np.where(dlam > 0, room_above, lam / 2) / np.abs(dlam)
             length = np.minimum(room, safe_length(self.point.q, dx))
             dx = length * dx
             dlam = length * dlam
-            self.pressed = (self.pressed + 1) * (room < 1)
+            self.pressed = np.where(room < 1, self.pressed + 1, 0)
         self.point = self.L.normalised(self.point.x + dx)
         self.kappa = kappa - dlam
         return small
@@ -154,7 +162,8 @@ def newton(
     approaching = not local and not hold_multiplier and every(cutoff == np.inf)
     for steps_left in reversed(range(_STEPS_ON_A_FACE if local else _STEPS)):
         gradient = it.gradient()
-        if not (approaching := approaching and it.far_from_the_edge()):
+        approaching = approaching and it.far_from_the_edge()
+        if not approaching:
             going = it.bracket(gradient, local, hold_multiplier)
             if not (steps_left and some(going)):
                 break
@@ -162,7 +171,9 @@ def newton(
                 found.put(it.places, it.best)
                 it = it.take(going.nonzero()[0])
                 gradient = gradient.compress(going, -1)
-        approaching &= it.move(*it.direction(gradient, hold_multiplier), local)
+        dx, dlam = it.direction(gradient, hold_multiplier)
+        small_step = it.move(dx, dlam, local)
+        approaching = approaching and small_step
     if it.best is not found:
         found.put(it.places, it.best)
     return found

@@ -147,12 +147,12 @@ def relax(L: Lagrangian, boxes: Boxes, cutoff: Floats, scale: Floats, *, dual: b
 
         G = point.G
         # A small multiplier may yet grow without limit, so the barrier must have fallen too.
-        doubt = np.abs(G - lower) + it.gamma * (np.abs(constraint) + it.path.slack)
-        doubt += (L.n * np.abs(it.nu * point.excess.sum(1))).sum(0)
+        gap = np.abs(G - lower) + it.gamma * (np.abs(constraint) + it.path.slack)
+        gap += (L.n * np.abs(it.nu * point.excess.sum(1))).sum(0)
         enough = 1e-9 * np.abs(lower)
         if not dual:
             enough = np.maximum(enough, 0.1 * (np.minimum(cutoff[live], 2 * G) - lower))
-        going = (best.lower[live] < cutoff[live]) & (doubt > enough)
+        going = (best.lower[live] < cutoff[live]) & (gap > enough)
         if not going.all():
             if not going.any():
                 break
@@ -184,7 +184,7 @@ def _step(
     walls = it.walls / L.n[:, None]
     gradient = (point.drift + costs - np.einsum("sckb,scdkb->dkb", targets, walls)) * L.support
     lam = 1 - it.gamma if dual else 1 + it.gamma
-    jacobian = L.jacobian(point, lam, it.gamma * dual)
+    jacobian = L.jacobian(point, lam, it.gamma if dual else np.zeros(1))
     jacobian += np.einsum("scdkb,scekb->dekb", walls * (it.z / slacks)[:, :, None], it.walls) * q
     jacobian += identity(len(q)) * ~L.support
     misses = np.concatenate([point.excess.sum(1), [constraint + barrier / it.gamma]])

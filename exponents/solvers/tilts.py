@@ -90,5 +90,7 @@ def nearest_within(path: Path, rate: Floats) -> tuple[Floats, Floats, Tilted]:
     u, t = unit_root(overshoot, start, 5e-14)
     lower = t.from_q + np.where(between, t.s / u * (t.from_p - rate), 0)
     upper = np.where(between & (t.from_p > rate * (1 + 1e-9)), at_p.from_q, t.from_q)
-    never = (rate < nearest * (1 - 1e-14)) | path.disjoint
-    return np.where(never, np.inf, np.minimum(lower, upper)), np.where(never, np.inf, upper), t
+    infeasible = (rate < nearest * (1 - 1e-14)) | path.disjoint
+    lower = np.where(infeasible, np.inf, np.minimum(lower, upper))
+    upper = np.where(infeasible, np.inf, upper)
+    return lower, upper, t

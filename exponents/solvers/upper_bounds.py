@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..core.arrays import Floats, ranks, take
-from ..core.entropy import LOG_ZERO, divergence, midpoint
+from ..core.entropy import LOG_ZERO, midpoint
 from ..core.events import Events
 from ..core.roots import bisect
 from .cheapest import CheapestErrors
 from .lagrangian import Lagrangian, Point
-from .newton import MARGIN, newton
+from .newton import newton
 from .relaxation import Relaxed
 
 
@@ -28,34 +28,6 @@ def offer_tie(events: Events, cheapest: CheapestErrors) -> None:
     )
 
 
-def _spread(mean: Floats, t: int, scatter: float) -> Floats | None:
-    """t types with this mean and scatter. Member j moves towards the j-th of t slices of it."""
-    edges = t * np.cumsum(np.append(0, mean)) - np.arange(t)[:, None]
-    moves = np.diff(np.clip(edges, 0, 1)) - mean
-    s = bisect(lambda s: divergence(mean + s * moves, mean, 1).sum() >= scatter, 1.0, 0.0, 50)
-    return mean + s * moves if s < 1 else None
-
-
-def offer_spread(events: Events, point: Point, cheapest: CheapestErrors) -> None:
-    """Move the named sequences apart, about their mean at `point`, until U has risen to U′.
-
-    That raises F and U alike and leaves U′ as it is. So if it succeeds from the dual's
-    minimiser, the cost is the dual bound itself.
-    """
-    if (named := events.divisible_cell) is None or events.sizes[named].max() == 1:
-        return
-    deficits = point.U_rival - point.U + MARGIN * point.F
-    for b in np.flatnonzero((deficits > 0) & (events.sizes[named] > 1)):
-        t = int(events.sizes[named, b])
-        q = point.q[..., b]
-        if point.F[b] + deficits[b] >= cheapest.upper[events.owners[b]]:
-            continue
-        if (members := _spread(q[named], t, deficits[b])) is not None:
-            cost = point.F[b : b + 1] + divergence(members, q[named], 1).sum()
-            types = np.concatenate([q[:named], members, q[named + 1 :]])
-            cheapest.offer(events.take(np.array([b])).split(), cost, types[..., None])
-
-
 def _offer_if_feasible(events: Events, point: Point, cheapest: CheapestErrors) -> None:
     cheapest.offer(events, np.where(point.feasible, point.F, np.inf), point.q)
 
@@ -67,7 +39,7 @@ def offer_faces(events: Events, L: Lagrangian, relaxed: Relaxed, cheapest: Cheap
     _offer_if_feasible(events, L.normalised(np.where(scarce, LOG_ZERO, 0.0)), cheapest)
     x = np.where(relaxed.vanishing, LOG_ZERO, relaxed.x)
     face = L.support & ~relaxed.vanishing
-    found = newton(L, x, relaxed.kappa, cheapest.upper[events.owners], face=face)
+    found = newton(L, x, relaxed.kappa, cheapest.upper[events.points], face=face)
     cheapest.offer(events, found.upper, found.types)
 
 
@@ -83,28 +55,15 @@ def _offer_between(
     _offer_if_feasible(events, L.normalised(L.coordinates(good)), cheapest)
 
 
-def offer_nudge(events: Events, L: Lagrangian, point: Point, cheapest: CheapestErrors) -> None:
-    """Bring a dual minimiser to U′ = U, by moving its cells towards their true means, or apart."""
-    miss = point.U_rival - point.U
-    useful = point.G < cheapest.cutoff(events.owners)
-    near = np.flatnonzero(useful & (miss < 1e-3 * point.F))
-    if len(near):
-        L = L.take(near)
-        point = point.take(near)
-        other = L.normalised(point.x + point.slopes[0] * np.where(point.feasible, -1, 0.1))
-        good, bad = np.where(point.feasible, [point.q, other.q], [other.q, point.q])
-        _offer_between(events.take(near), L, good, bad, cheapest)
-
-
 def offer_crossings(
     events: Events, L: Lagrangian, x: Floats, dual_types: Floats, cheapest: CheapestErrors
 ) -> None:
     """Go from the feasible x with the least G towards the dual's minimiser."""
     point = L.normalised(x)
     G = point.G
-    useful = np.flatnonzero(point.feasible & (G < cheapest.cutoff(events.owners)))
+    useful = np.flatnonzero(point.feasible & (G < cheapest.cutoff(events.points)))
     if len(useful):
-        best = useful[ranks(events.owners[useful], G[useful]) == 0]
+        best = useful[ranks(events.points[useful], G[useful]) == 0]
         good, bad = take(best, point.q, dual_types)
         _offer_between(events.take(best), L.take(best), good, bad, cheapest)
 

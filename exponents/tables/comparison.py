@@ -11,9 +11,9 @@ from ..core.arrays import Floats
 from ..core.exponent import Exponent
 from ..core.model import Model
 from ..core.rules import NoAnswerError
-from ..procedures import Test
+from ..procedures import Test, error_exponent
 from ..simulation import ErrorProbability
-from ..theorems import Solver, error_exponent, gl_exponent, gl_lower_bound, optimal_exponent
+from ..theorems import Solver, gl_exponent, gl_lower_bound, optimal_exponent
 from .columns import Columns
 
 Tests = Sequence[Test] | Mapping[str, Test]
@@ -93,6 +93,6 @@ def error_columns(errors: ErrorProbability) -> Columns:
         "relative_error": errors.relative_error,
         "method": errors.method,
     }
-    if errors.miss and errors.false_alarm:
+    if errors.miss is not None and errors.false_alarm is not None:
         columns |= {"miss": errors.miss.value, "false_alarm": errors.false_alarm.value}
     return {name: np.ravel(column) for name, column in columns.items()}

@@ -10,19 +10,12 @@ from ..core.gradient import Envelope
 from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten
 from ..core.progress import ticking
-from ..core.rules import NoAnswerError
-from ..procedures import Given, Test, as_procedure
-from ..procedures.gl import GL
-from ..procedures.reject import Reject
-from ..procedures.scored import Scored
 from .answer import Theorem
-from .by_search import by_search
 from .settings import bound_theorem, gl_theorem, optimal_theorem
-from .trade_offs import least_of, reject_exponent, reject_second_order, sequential_exponent
+from .trade_offs import reject_exponent, reject_second_order, sequential_exponent
 
 __all__ = [
     "Solver",
-    "error_exponent",
     "gl_exponent",
     "gl_lower_bound",
     "optimal_exponent",
@@ -46,9 +39,11 @@ def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Expo
         raise ValueError(f"solver is {solver!r}; give 'auto' or 'cvxpy'")
     mu, pi, M = flatten(model)
     answer = theorem(model, mu, pi, M)
-    minimiser = Minimiser.assemble(answer.parts, pi, model.shape)
-    envelope = Envelope(answer.terms or answer.parts, mu, pi, model.shape)
-    result = Exponent.of(name, *answer[:3], minimiser, envelope=envelope)
+    minimiser = Minimiser.assemble(answer.minimisers, pi, model.shape)
+    envelope = Envelope(answer.terms or answer.minimisers, mu, pi, model.shape)
+    result = Exponent.of(
+        name, answer.lower, answer.upper, answer.convex, minimiser, envelope=envelope
+    )
     if solver == "cvxpy":
         from .by_cvxpy import solve_again  # cvxpy takes a second to load
 
@@ -122,52 +117,6 @@ def gl_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
     result = _evaluate(f"GL exponent ({source})", theorem, model, solver)
     warn_if_uncertified(result, _CAUSES[solver])
     return result
-
-
-@ticking("Solving")
-def error_exponent(model: Model, test: Test = None) -> Exponent:
-    """The exponent of any test.
-
-    Parameters
-    ----------
-    model
-        The laws, the number of sequences, and what the test is told. It may be a batch.
-    test
-        None or "gl" for the test that the model's flags describe; "mean", "median",
-        "leave-one-out" or "mmd"; a test object; or a function from counts of shape (M, K) to M
-        scores, of which the T highest are named. A function must treat the rows alike. It runs
-        much faster if it also takes a stack of tables, of shape (…, M, K).
-
-    Returns
-    -------
-    Exponent
-        For the GL test, that of `gl_exponent`; for `Reject`, the less of that and
-        `reject_exponent`. For a test that has only scores, the cost of the cheapest error that a
-        search finds: an upper bound, with that error as its minimiser.
-
-    References
-    ----------
-    Geiger, Koch, Mihaljević and Toller, arXiv:2601.00712, for the mean and median tests.
-    Zou, Liang, Poor and Shi, arXiv:1405.2294, for the MMD test.
-
-    Examples
-    --------
-    >>> model = Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=3)
-    >>> for test in "gl", "mean", "median", "mmd", lambda counts: counts[..., 1]:
-    ...     print(f"{error_exponent(model, test):.5f}", end=" ")
-    0.05739 0.05414 0.05852 0.06069 0.17435
-    """
-    match as_procedure(test, Given(model.T, model.unknown_number)):
-        case GL():
-            return gl_exponent(model)
-        case Scored() as scored:
-            return by_search(scored, model)
-        case Reject(rate):  # it errs if it says "none", and wherever the GL test errs
-            silent = reject_exponent(model, rate)
-            wrong = gl_exponent(model)
-            return replace(least_of(silent, wrong), name="Exponent of the test that may reject")
-        case other:
-            raise NoAnswerError(f"the {other.title} has neither a theorem nor scores to search")
 
 
 def gl_lower_bound(model: Model, *, solver: Solver = "auto") -> Exponent:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, blocks, take
+from ..core.arrays import Floats, Ints, blocks
+from ..core.cells import ANY_SEQUENCE, Cell, Cells, Role
 from ..core.entropy import midpoint
-from ..core.events import Cell, Events, Role, regrouping, swap
-from ..core.minimiser import Part
+from ..core.events import regrouping, swap
 from ..core.model import Model
-from ..core.rules import EXACTLY_T
 from ..solvers.tilts import Chernoff, chernoff_of_products
 from .answer import Answer
 
@@ -24,9 +23,9 @@ def theorem_8(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     points = np.arange(len(M))
     least = costs[i, points]
     middle = middles[i, :, points].T
-    missed = Cell(Role.MISSED, 1, mu[i, :, points].T, i if model.distinct else -1)
+    missed = Cell(Role.MISSED, 1, mu[i, :, points].T, i if model.distinct else ANY_SEQUENCE)
     events = swap([missed], pi, M - model.T - 1, points)
-    return Answer.convex_program(least, least, events, np.array([middle, middle, pi]))
+    return Answer.convex_program(least, least, events.at(np.array([middle, middle, pi])))
 
 
 def _confusion(mu_i: Floats, mu_j: Floats, pi: Floats) -> Chernoff:
@@ -68,11 +67,10 @@ def _closest_pair(mu: Floats, pi: Floats) -> tuple[int, int]:
     return pair
 
 
-def _mixed(s: Floats, q: Floats, mu: Floats, pi: Floats, outlier: Ints, value: Floats) -> Part:
+def _chernoff_terms(s: Floats, q: Floats, mu: Floats, pi: Floats, outlier: Ints) -> Cells:
     """s·D(q‖μ) + (1 − s)·D(q‖π), which is stationary at Chernoff's information."""
-    arrays = map(np.array, ([s, 1 - s], [q, q], [mu, pi], [outlier, outlier]))
-    finite = np.flatnonzero(value < np.inf)
-    return Part(("missed", "named"), finite, *take(finite, *arrays))
+    cells = [Cell(Role.MISSED, s, mu, outlier), Cell(Role.NAMED, 1 - s, pi, outlier)]
+    return Cells.of(cells, np.arange(len(s))).at(np.array([q, q]))
 
 
 def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
@@ -88,16 +86,20 @@ def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
         Cell(Role.NAMED, 1, pi, j),
         Cell(Role.REST, M - model.T - 1, pi),
     ]
-    events = Events.of(EXACTLY_T, cells, points)
-    terms = _mixed(s, tilted[0], mu_i, pi, i, upper), _mixed(1 - s, tilted[1], mu_j, pi, j, upper)
-    answer = Answer.convex_program(lower, upper, events, np.array([*tilted, pi]))
-    return answer._replace(terms=list(terms))
+    minimiser = Cells.of(cells, points).at(np.array([*tilted, pi]))
+    terms = [
+        *_chernoff_terms(s, tilted[0], mu_i, pi, i).where_finite(upper),
+        *_chernoff_terms(1 - s, tilted[1], mu_j, pi, j).where_finite(upper),
+    ]
+    return Answer.convex_program(lower, upper, minimiser)._replace(terms=terms)
 
 
 def chernoff_limit(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """C(μ, π): with an unknown number of outliers, two hypotheses can differ in one sequence."""
     lower, upper, tilted, s = chernoff_of_products(mu, pi[None])
     one = np.ones_like(M)
-    events = regrouping(mu[0], pi, M, one, 0 * one, one, np.arange(len(M)))
-    answer = Answer.convex_program(lower, upper, events, np.array([mu[0], tilted[0], pi]))
-    return answer._replace(terms=[_mixed(s, tilted[0], mu[0], pi, 0 * one, upper)])
+    none = np.zeros_like(M)
+    events = regrouping(mu[0], pi, M, kept=one, missed=none, named=one, points=np.arange(len(M)))
+    minimiser = events.at(np.array([mu[0], tilted[0], pi]))
+    terms = _chernoff_terms(s, tilted[0], mu[0], pi, none).where_finite(upper)
+    return Answer.convex_program(lower, upper, minimiser)._replace(terms=terms)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
+from ..core.cells import ANY_SEQUENCE, Cell, Cells, Role
 from ..core.entropy import midpoint
-from ..core.minimiser import Part
 from ..core.model import INFINITE_M, Model
 from ..solvers.ball import ball_radius, nearest_in_ball
-from .answer import Answer
+from .answer import Answer, by_cases
 from .known_laws import proposition_7, theorem_8
 
 
@@ -24,8 +24,9 @@ def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     else:
         optimal, _ = midpoint(mu[0], pi, axis=0)
     rho = ball_radius(optimal, mu, pi, M, model.T)
-    if (point := (M == INFINITE_M) & (rho < np.inf)).any():  # the ball has shrunk to π
-        return Answer.by_parts(point, (theorem_8, theorem_10), model, mu, pi, M)
+    shrunk = (M == INFINITE_M) & (rho < np.inf)  # the ball is π alone
+    if shrunk.any():
+        return by_cases([(shrunk, theorem_8), (~shrunk, theorem_10)], model, mu, pi, M)
     lower = np.empty((laws, P))
     upper = np.empty((laws, P))
     q = np.empty((laws, P, K))
@@ -40,12 +41,10 @@ def theorem_10(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     points = np.arange(P)
     outlier = mu[i, :, points].T
     estimate = q[i, points].T
-    part = Part(
-        labels=("missed", "estimate"),
-        points=points,
-        sizes=np.array([np.ones(P), M - model.T]),
-        types=np.array([midpoint(outlier, estimate, axis=0)[1], estimate]),
-        sources=np.array([outlier, pi]),
-        sequences=np.array([i - (not model.distinct), np.full(P, -1)]),
-    )
-    return Answer(lower.min(0), upper[i, points], np.ones(P, bool), [part])
+    cells = [
+        Cell(Role.MISSED, 1, outlier, i if model.distinct else ANY_SEQUENCE),
+        Cell(Role.ESTIMATE, M - model.T, pi),
+    ]
+    _, middle = midpoint(outlier, estimate, axis=0)
+    minimiser = Cells.of(cells, points).at(np.array([middle, estimate]))
+    return Answer(lower.min(0), upper[i, points], np.ones(P, bool), [minimiser])

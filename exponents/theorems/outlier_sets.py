@@ -14,21 +14,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints, ranks
-from ..core.events import Cell, Events, Role, swap
+from ..core.cells import Cell, Role
+from ..core.events import Events, swap
 from ..core.model import Model
 from ..solvers.cheapest import CheapestErrors
 from ..solvers.least import Open, lagrangian_bounds, solve_by_newton, solve_globally
 from .answer import Answer
 
-BUDGET = 1e9
+MOST_SET_WORK = 1e9
 """The work allowed at one point, in sets × symbols × cells³."""
 
 _CHUNK = 512  # sets that are bounded together
 
 
 @dataclass
-class _Search:
-    """One point of the model."""
+class _MissedSets:
+    """The sets that could be missed, at one point of the model."""
 
     mu: Floats  # (M, K)
     pi: Floats
@@ -79,7 +80,7 @@ class _Search:
             to_come = to_come[alive]
             if not len(sets):
                 continue
-            if self.spent > BUDGET:
+            if self.spent > MOST_SET_WORK:
                 self.cheapest.set_aside(np.full(len(sets), self.point), own + to_come)
                 continue
             if size == t:
@@ -120,5 +121,5 @@ def theorem_9_distinct(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """The least, over every set of 1 to T outliers, of the cost of missing that set."""
     cheapest = CheapestErrors(len(M))
     for point in range(len(M)):
-        _Search(mu[..., point], pi[:, point], model.T, point, cheapest).run()
+        _MissedSets(mu[..., point], pi[:, point], model.T, point, cheapest).run()
     return Answer.of(cheapest)

@@ -1,17 +1,20 @@
 """The exponents of the two ways past the paper's limits: rejecting, and stopping early."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import TINY, Floats, Ints, shaped
+from ..core.cells import ANY_SEQUENCE, Cell, Cells, Role
 from ..core.entropy import divergence, log_ratio
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
 from ..core.laws import as_rates, batch_shape
-from ..core.minimiser import Minimiser, Part
-from ..core.model import Model, as_integers, flatten
+from ..core.minimiser import Minimiser
+from ..core.model import INFINITE_M, Model, as_integers, flatten
 from ..core.probability import Probability
 from ..core.rules import NoAnswerError
-from ..procedures.reject import false_none
+from .false_none import false_none
 
 
 def reject_exponent(model: Model, rate: ArrayLike) -> Exponent:
@@ -44,20 +47,19 @@ def reject_exponent(model: Model, rate: ArrayLike) -> Exponent:
     return result
 
 
-def least_of(first: Exponent, second: Exponent) -> Exponent:
-    """The exponent of either of two events."""
-    wins = np.ravel(first.value <= second.value)
-    parts = []
-    for result, points in (first, np.flatnonzero(wins)), (second, np.flatnonzero(~wins)):
-        way = result.minimiser
-        axes = len(result.shape)
-        arrays = (a.reshape(len(wins), *a.shape[axes:]) for a in list(vars(way).values())[1:])
-        parts += [Part(way.labels, points, *(np.moveaxis(a[points], 0, -1) for a in arrays))]
-    filler = np.zeros((first.minimiser.types.shape[-1], len(wins)))
-    minimiser = Minimiser.assemble([p for p in parts if p.labels], filler, first.shape)[...]
-    lower, upper = np.minimum([first.lower, first.upper], [second.lower, second.upper])
-    convex = np.where(wins, np.ravel(first.convex), np.ravel(second.convex))
-    return Exponent.of(first.name, lower.ravel(), upper.ravel(), convex, minimiser)
+def least_of(name: str, first: Exponent, second: Exponent) -> Exponent:
+    """The exponent of either of two events: at each point, the less of theirs."""
+    first_wins = np.ravel(first.value <= second.value)
+    winners = [
+        first.minimiser.cells().take(np.flatnonzero(first_wins)),
+        second.minimiser.cells().take(np.flatnonzero(~first_wins)),
+    ]
+    filler = np.zeros((first.minimiser.types.shape[-1], len(first_wins)))
+    minimiser = Minimiser.assemble([cells for cells in winners if cells.roles], filler, first.shape)
+    lower = np.ravel(np.minimum(first.lower, second.lower))
+    upper = np.ravel(np.minimum(first.upper, second.upper))
+    convex = np.where(first_wins, np.ravel(first.convex), np.ravel(second.convex))
+    return Exponent.of(name, lower, upper, convex, minimiser[...])
 
 
 def _settled(mu: Floats, pi: Floats, M: Ints) -> tuple[Floats, Floats]:
@@ -99,15 +101,18 @@ def sequential_exponent(model: Model) -> Exponent:
     """
     _one_outlier(model, "the sequential exponent", (None, "pi"))
     mu, pi, M = flatten(model)
-    shown = (model.known == "pi") | (M > 10**12)
-    values = np.where(shown, divergence(mu, pi, -2), _settled(mu, pi, M)[0])
+    pi_is_known = (model.known == "pi") | (M == INFINITE_M)
+    G, _ = _settled(mu, pi, M)
+    values = np.where(pi_is_known, divergence(mu, pi, -2), G)
     points = np.arange(len(M))
-    i = values.argmin(0)
-    laws = np.array([mu[i, :, points].T, pi])
-    sequences = np.array([i - (len(mu) == 1), 0 * i - 1])
-    part = Part(("outlying", "typical"), points, np.array([M / M, M - 1]), laws, laws, sequences)
-    minimiser = Minimiser.assemble([part], pi, model.shape)
-    return Exponent.of("Sequential exponent", values[i, points], values[i, points], True, minimiser)
+    worst = values.argmin(0)
+    cells = [
+        Cell(Role.OUTLYING, 1, mu[worst, :, points].T, worst if model.distinct else ANY_SEQUENCE),
+        Cell(Role.TYPICAL, M - 1, pi),
+    ]
+    minimiser = Minimiser.assemble([Cells.of(cells, points)], pi, model.shape)
+    least = values[worst, points]
+    return Exponent.of("Sequential exponent", least, least, True, minimiser)
 
 
 @np.errstate(all="ignore")

@@ -3,31 +3,20 @@
 Each is the least exponent over a list of error events, which all go to the same solvers.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
-from ..core.events import Cell, Events, Role, regrouping, swap
+from ..core.cells import Cell, Role
+from ..core.events import Events, regrouping, swap
 from ..core.model import INFINITE_M, Model
-from ..solvers.cheapest import CheapestErrors
-from ..solvers.least import solve_by_newton, solve_globally
-from .answer import Answer
+from ..solvers.least import solve_events
+from .answer import Answer, by_cases
 from .known_laws import theorem_8
 
 MOST_OUTLIERS = 10**6
 MOST_OUTLIERS_OF_UNKNOWN_NUMBER = 200
-
-_AS_GOOD_AS_ENDLESS = 10**10
-"""Theorem 11 has no closed form for its limit, but nears it like 1/M."""
-
-
-def _least(batches: Iterable[Events], points: int) -> Answer:
-    cheapest = CheapestErrors(points)
-    solve_globally(
-        [left for events in batches for left in solve_by_newton(events, cheapest)], cheapest
-    )
-    return Answer.of(cheapest)
 
 
 def _require_few(T: int, most: int, theorem: str) -> None:
@@ -46,7 +35,8 @@ def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     P = len(M)
     _require_few(T, MOST_OUTLIERS, "Theorem 9")
     if M.max(initial=0) == INFINITE_M:  # the rest then shows π itself
-        return Answer.by_parts(M < INFINITE_M, (theorem_9, theorem_8), model, mu, pi, M)
+        finite = M < INFINITE_M
+        return by_cases([(finite, theorem_9), (~finite, theorem_8)], model, mu, pi, M)
 
     def events() -> Iterator[Events]:
         for block in blocks(T * P, len(pi)):
@@ -54,7 +44,7 @@ def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
             t = (turn - 1) % T + 1  # T and 1 come first: one of them is usually the worst
             yield swap([Cell(Role.MISSED, t, mu[0].take(b, 1))], pi.take(b, 1), M[b] - T - t, b)
 
-    return _least(events(), P)
+    return Answer.of(solve_events(events(), P))
 
 
 def _triples(T: int) -> list[Ints]:
@@ -68,7 +58,6 @@ def _triples(T: int) -> list[Ints]:
 def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """Any set of 1 to T sequences is taken for any other."""
     P = len(M)
-    M = np.where(M == INFINITE_M, _AS_GOOD_AS_ENDLESS, M)
     _require_few(model.T, MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
 
     def events() -> Iterator[Events]:
@@ -78,4 +67,4 @@ def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
                 kept, missed, named = triples[:, turn]
                 yield regrouping(mu[0].take(b, 1), pi.take(b, 1), M[b], kept, missed, named, b)
 
-    return _least(events(), P)
+    return Answer.of(solve_events(events(), P))

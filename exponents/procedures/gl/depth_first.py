@@ -23,7 +23,7 @@ class Stack(NamedTuple):
     state: NDArray[Any]  # one record of `_STATE`
     order: Ints  # (M,): the rows, by falling cap
     caps: Floats  # (M,): in that order
-    reach: Floats  # (M + 1,): the running sum of the caps that could help
+    cap_sums: Floats  # (M + 1,): the running sum of the caps that could help
     places: Ints  # at each depth: the next place in `order` to try,
     taken: Ints  # the total counts of the rows taken,
     passed: Ints  # and of those passed over,
@@ -44,7 +44,7 @@ class Stack(NamedTuple):
 
 
 @compiled
-def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) -> Floats:
+def _caps(counts: Ints, total: Ints, singles: Floats, test: Setting, sign: int) -> Floats:
     """A number for each row, whose sum over any set S is at least sign × its score.
 
     With the typical side pooled, the score is Σ_S n_j D(γ_j‖mean) + N′ D(mean without S‖mean),
@@ -69,7 +69,7 @@ def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) 
             caps[j] = sign * singles[j]
         elif sign > 0 or test.outliers != POOLED:
             for y in range(K):
-                mean = whole[0, y] / N
+                mean = total[0, y] / N
                 expected = lengths[j] * mean
                 if counts[j, y]:
                     caps[j] += sign * counts[j, y] * np.log(counts[j, y] / expected)
@@ -79,28 +79,31 @@ def _caps(counts: Ints, whole: Ints, singles: Floats, test: Setting, sign: int) 
 
 
 @inlined
-def score_of(own: float, sums: Ints, i: int, whole: Ints, h_whole: float, test: Setting) -> float:
+def score_of(own: float, sums: Ints, i: int, total: Ints, h_total: float, test: Setting) -> float:
     """The score of a set, from the sum of its rows' own terms and its total counts, `sums[i]`."""
     if test.typical != POOLED:
         return own
-    inside, outside = h_of_both_sides(sums, i, whole, 0, whole.sum())
-    return (inside if test.outliers == POOLED else own) + outside - h_whole
+    inside, outside = h_of_both_sides(sums, i, total, 0, total.sum())
+    return (inside if test.outliers == POOLED else own) + outside - h_total
 
 
 @compiled
 def begin(
     terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float, caps: Floats
 ) -> None:
-    """Set the stack to search table b for sets that score at least `best`. `caps` may be empty."""
+    """Set the stack to search table b for sets that score at least `best`.
+
+    If `caps` is empty, those of `_caps` are used.
+    """
     test = terms.setting
     singles = terms.singles[b]
     if not len(caps):
-        caps = _caps(terms.tables[b], terms.wholes[b : b + 1], singles, test, sign)
+        caps = _caps(terms.tables[b], terms.totals[b : b + 1], singles, test, sign)
     for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles))):
         stack.order[p] = j
         stack.caps[p] = caps[j]
         helpful = caps[j] if test.fewest == test.most else max(caps[j], 0)
-        stack.reach[p + 1] = stack.reach[p] + helpful
+        stack.cap_sums[p + 1] = stack.cap_sums[p] + helpful
     stack.places[0] = 0
     stack.own_passed[0] = 0
     stack.passed[0] = 0
@@ -114,39 +117,43 @@ def begin(
 
 @inlined
 def _one_more(coin: float, ties: int) -> tuple[float, bool]:
-    """Whether the latest of so many tied sets replaces the one chosen, and what is left of the
-    uniform `coin`."""
+    """Reservoir sampling: the latest of so many tied sets replaces the one chosen with the chance
+    1/ties. Return the uniform `coin`, rescaled to be uniform again, and whether it does."""
     coin *= ties
     return (coin, True) if coin < 1 else ((coin - 1) / (ties - 1), False)
 
 
 @compiled
 def proceed(
-    terms: Terms, b: int, stack: Stack, sign: int, enough: float, fuel: int, named: Ints
+    terms: Terms, b: int, stack: Stack, sign: int, enough: float, most_sets: int, named: Ints
 ) -> int:
-    """Try up to `fuel` more sets, and return how many. One of the best goes into `named`.
+    """Try up to `most_sets` more sets, and return how many. One of the best goes into `named`.
 
     The search ends early at a score above `enough`.
     """
     counts = terms.tables[b]
-    whole = terms.wholes[b : b + 1]
+    total = terms.totals[b : b + 1]
     own = terms.own[b]
     test = terms.setting
-    _, order, caps, reach, places, taken, passed, own_taken, own_passed, caps_taken, barred = stack
+    _, order, caps, cap_sums, places, taken, passed, own_taken, own_passed, caps_taken, barred = (
+        stack
+    )
     M, K = counts.shape
     T = test.most
     slack = test.tolerance
     state = stack.state[0]
-    h_whole = h(whole, 0)
-    scatter_of_all = own.sum() - h_whole
+    h_total = h(total, 0)
+    scatter_of_all = own.sum() - h_total
     slack_of_caps = (2 + np.sqrt(M)) * slack  # they come from sums over all the rows
 
     def ceiling(depth: int) -> float:
         """No set that adds later rows to those taken scores more."""
         p = places[depth]
-        if depth == T or p == M or p + test.fewest - depth > M:
+        is_full = depth == T
+        too_few_rows_left = p == M or M - p < test.fewest - depth
+        if is_full or too_few_rows_left:
             return -np.inf
-        cap = caps_taken[depth] + reach[min(p + T - depth, M)] - reach[p]
+        cap = caps_taken[depth] + cap_sums[min(p + T - depth, M)] - cap_sums[p]
         if sign > 0 and test.typical == POOLED:  # a side's scatter only grows as it gains rows
             cap = min(cap, scatter_of_all - own_passed[depth] + h(passed, depth))
             cap -= own_taken[depth] - h(taken, depth) if test.outliers == POOLED else 0.0
@@ -180,14 +187,14 @@ def proceed(
         if ceiling(depth) <= best - slack_of_caps:
             depth -= 1
             continue
-        if tried == fuel:
+        if tried == most_sets:
             break
         branch(depth)
         depth = depth + 1
         tried = tried + 1
         if depth < test.fewest:
             continue
-        score = sign * score_of(own_taken[depth], taken, depth, whole, h_whole, test)
+        score = sign * score_of(own_taken[depth], taken, depth, total, h_total, test)
         if score < best - slack or is_barred(depth):
             continue
         if score > best + slack:
@@ -195,8 +202,9 @@ def proceed(
             ties = 0
         ties += 1
         state.coin, chosen = _one_more(state.coin, ties)
-        for i in range(T * chosen):
-            named[i] = order[places[i] - 1] if i < depth else -1
+        if chosen:
+            for i in range(T):
+                named[i] = order[places[i] - 1] if i < depth else -1
     state.depth = depth if best <= enough else -1
     state.best = best
     state.ties = ties

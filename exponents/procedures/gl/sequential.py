@@ -18,7 +18,8 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled, inlined
 from .statistic import h_of_both_sides
 
-_TERMS = 3
+_TERMS = 3  # of each mean that are kept
+_SCORE, _H_OF_OTHERS, _LOG_KT = range(3)  # the rows of `State.terms`
 _LOG_GAMMA = np.array([0] + [lgamma(k / 2) for k in range(1, 2**15)])  # at the halves
 
 
@@ -57,6 +58,7 @@ def _log_kt(counts: Ints, j: int) -> float:
 
 @inlined
 def _rank(counts: Ints, sums: Ints, terms: Floats, likeliest: Ints) -> None:
+    """Score each row, and keep the `likeliest` in order, by insertion."""
     M, K = counts.shape
     N = 0
     for y in range(K):
@@ -67,10 +69,10 @@ def _rank(counts: Ints, sums: Ints, terms: Floats, likeliest: Ints) -> None:
         N += total
     for j in range(M):
         inside, outside = h_of_both_sides(counts, j, sums, 0, N)
-        terms[0, j] = inside + outside
-        terms[1, j] = outside
+        terms[_SCORE, j] = inside + outside
+        terms[_H_OF_OTHERS, j] = outside
         place = min(j, _TERMS)
-        while place and terms[0, likeliest[place - 1]] < terms[0, j]:
+        while place and terms[_SCORE, likeliest[place - 1]] < terms[_SCORE, j]:
             if place < _TERMS:
                 likeliest[place] = likeliest[place - 1]
             place -= 1
@@ -85,7 +87,7 @@ def _mixture_rule(
     """`bar` is log((M − 1)/ε). If the last rows would be cleared together, the likeliest stays."""
     M, K = counts.shape
     for j in likeliest:
-        terms[2, j] = _log_kt(counts, j)
+        terms[_LOG_KT, j] = _log_kt(counts, j)
     left = 0
     last = -1
     for i in range(M):
@@ -96,11 +98,11 @@ def _mixture_rule(
             if j != i:
                 for y in range(K):
                     sums[1, y] = sums[0, y] - counts[i, y] - counts[j, y]
-                log_term = terms[2, j] + _log_kt(sums, 1) - terms[1, i] - bar
+                log_term = terms[_LOG_KT, j] + _log_kt(sums, 1) - terms[_H_OF_OTHERS, i] - bar
                 evidence += np.exp(log_term) if log_term > -6 else 0.0
         suspected[i] = evidence < 1
         left += suspected[i]
-        if last < 0 or (suspected[i], terms[0, i]) > (suspected[last], terms[0, last]):
+        if last < 0 or (suspected[i], terms[_SCORE, i]) > (suspected[last], terms[_SCORE, last]):
             last = i
     suspected[last] = True
     return last if left <= 1 else -1
@@ -116,12 +118,32 @@ def decide(state: State, log_odds: float) -> int:
     )
 
 
+@inlined
+def _symbol_at(edges: Floats, law: int, u: float) -> int:
+    """Invert the distribution function `edges[law]`, by a binary search without branches."""
+    y = 0
+    candidates = edges.shape[1]
+    while candidates > 1:
+        half = candidates // 2
+        y += half if u >= edges[law, y + half - 1] else 0
+        candidates -= half
+    return y
+
+
 @compiled
 def run_trials(
-    state: State, edges: Floats, log_odds: float, usual: bool, rng: np.random.Generator, fuel: int,
-    trial: int, lengths: Ints, answers: Ints,
-) -> int:  # fmt: skip
-    """Go on from `trial` for `fuel` samples a row, and return the trial that is then under way.
+    state: State,
+    edges: Floats,
+    log_odds: float,
+    usual: bool,
+    rng: np.random.Generator,
+    most_samples: int,
+    trial: int,
+    lengths: Ints,
+    answers: Ints,
+) -> int:
+    """Go on from `trial` for `most_samples` samples a row, and return the trial that is then under
+    way.
 
     `edges` has the distribution functions of row 0 and of the other rows. The usual rule stops once
     the two least statistics are log(1/ε) + (M + 1)·K·log(n + 1) apart.
@@ -129,26 +151,19 @@ def run_trials(
     counts, suspected, sums, terms, likeliest = state
     M, K = counts.shape
     bar = log_odds + np.log(M - 1)
-    while trial < len(lengths) and fuel > 0:
+    while trial < len(lengths) and most_samples > 0:
         stride = 1 + lengths[trial] // 2048  # a long trial is not looked at after every sample
         for j in range(M):
             law = min(j, 1)
             for _ in range(stride):
-                u = rng.random()
-                y = 0
-                reach = K
-                while reach > 1:
-                    y += (reach // 2) * (u >= edges[law, y + reach // 2 - 1])
-                    reach -= reach // 2
-                counts[j, y] += 1
+                counts[j, _symbol_at(edges, law, rng.random())] += 1
         lengths[trial] = lengths[trial] + stride
-        fuel = fuel - stride
+        most_samples = most_samples - stride
         _rank(counts, sums, terms, likeliest)
         if usual:
-            lead = terms[0, likeliest[0]] - terms[0, likeliest[1]]
-            answer = (
-                likeliest[0] if lead > log_odds + (M + 1) * K * np.log1p(lengths[trial]) else -1
-            )
+            lead = terms[_SCORE, likeliest[0]] - terms[_SCORE, likeliest[1]]
+            threshold = log_odds + (M + 1) * K * np.log1p(lengths[trial])
+            answer = likeliest[0] if lead > threshold else -1
         else:
             answer = _mixture_rule(counts, suspected, sums, terms, likeliest, bar)
         if answer >= 0:

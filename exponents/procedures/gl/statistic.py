@@ -36,14 +36,14 @@ class Terms(NamedTuple):
     """Tables, and what the score of any of their sets is made from."""
 
     tables: Ints  # (B, M, K)
-    wholes: Ints  # (B, K): each table's total, if the typical side is pooled
+    totals: Ints  # (B, K): each table's total, if the typical side is pooled
     own: Floats  # (B, M): what a row adds to a set that does not pool it
     singles: Floats  # (B, M): the score of each row alone
     setting: Setting
 
     def take(self, index: Ints) -> "Terms":
-        tables, wholes, own, singles, setting = self
-        return Terms(tables[index], wholes[index], own[index], singles[index], setting)
+        tables, totals, own, singles, setting = self
+        return Terms(tables[index], totals[index], own[index], singles[index], setting)
 
 
 @inlined
@@ -63,16 +63,16 @@ def h(counts: Ints, j: int) -> float:
 
 @inlined
 def h_of_both_sides(
-    counts: Ints, j: int | np.uint64, wholes: Ints, b: int, N: int
+    counts: Ints, j: int | np.uint64, totals: Ints, b: int, N: int
 ) -> tuple[float, float]:
-    """h of `counts[j]`, and of what it leaves of `wholes[b]`, whose total is N."""
+    """h of `counts[j]`, and of what it leaves of `totals[b]`, whose total is N."""
     inside = 0.0
     outside = 0.0
     length = 0
     for y in range(counts.shape[1]):
         c = counts[j, y]
         inside += _k_log_k(c)
-        outside += _k_log_k(wholes[b, y] - c)
+        outside += _k_log_k(totals[b, y] - c)
         length += c
     return inside - _k_log_k(length), outside - _k_log_k(N - length)
 
@@ -86,7 +86,7 @@ def _known(counts: Ints, j: int, log_laws: Floats, i: int) -> float:
 
 
 @compiled
-def _pool(tables: Ints, wholes: Ints, own: Floats, singles: Floats) -> None:
+def _pool(tables: Ints, totals: Ints, own: Floats, singles: Floats) -> None:
     """Fill in the terms of the tests that pool the typical side."""
     B, M, K = tables.shape
     rows = tables.reshape(B * M, K)
@@ -96,13 +96,13 @@ def _pool(tables: Ints, wholes: Ints, own: Floats, singles: Floats) -> None:
             total = 0
             for j in range(M):
                 total += tables[b, j, y]
-            wholes[b, y] = total
+            totals[b, y] = total
             N += total
-        h_whole = h(wholes, b)
+        h_total = h(totals, b)
         for j in range(M):
-            inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), wholes, b, N)
+            inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), totals, b, N)
             own[b, j] = inside
-            singles[b, j] = inside + outside - h_whole
+            singles[b, j] = inside + outside - h_total
 
 
 @compiled
@@ -111,7 +111,7 @@ def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: F
     B, M, K = tables.shape
     rows = tables.reshape(B * M, K)
     for b in range(B):
-        finite = 1e6
+        finite = 1e6  # more than any sum of the finite gains
         for j in range(M):
             row = b * M + j
             law = min(j, len(log_mu) - 1)
@@ -128,7 +128,7 @@ def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: F
 def scatter_of_all(terms: Terms, found: Floats) -> None:
     """With the typical side pooled, a set's statistic is this less its score."""
     for b in range(len(found)):
-        found[b] = terms.own[b].sum() - h(terms.wholes, b)
+        found[b] = terms.own[b].sum() - h(terms.totals, b)
 
 
 def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Floats) -> Terms:
@@ -136,13 +136,14 @@ def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Flo
     B, M, K = tables.shape
     T = sizes[-1]
     total = float(tables[0].sum())
+    # A score is a sum of about K·T terms of size up to N log N, whose rounding errors add randomly.
     rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(K * T))
     setting = Setting(int(rule.outliers), int(rule.typical), sizes[0], T, rounding)
-    wholes = np.zeros((B, K), np.int64)
+    totals = np.zeros((B, K), np.int64)
     own = np.empty((B, M))
     if rule.typical is Fit.POOLED:
-        _pool(tables, wholes, own, singles := np.empty((B, M)))
-        return Terms(tables, wholes, own, singles, setting)
+        _pool(tables, totals, own, singles := np.empty((B, M)))
+        return Terms(tables, totals, own, singles, setting)
     _gains(tables, setting, log_mu, log_pi, own)
     setting = setting._replace(tolerance=rounding + 1e-15 * T * np.abs(own).max())
-    return Terms(tables, wholes, own, own, setting)
+    return Terms(tables, totals, own, own, setting)

@@ -14,7 +14,7 @@ import numpy as np
 from ...core.arrays import TINY, Bools, Floats, Ints, blocks, total
 from .statistic import POOLED, Terms
 
-MOST_CELLS = 2 * 10**7
+MOST_CAP_WORK = 2 * 10**7
 """T·M·K, beyond which the bounds would take longer than a search."""
 
 
@@ -46,17 +46,19 @@ def _prices(costs: Floats, T: int, t: Ints, allowed: Floats) -> tuple[Floats, Fl
     `costs` (swaps, M) is each row's for changing sides, with the given set's T rows first.
     A row that is in no such swap has an infinite price.
     """
-    each = np.arange(len(t))
-    sides = (costs[:, :T], costs[:, T:])
-    ranked = np.array([np.sort(side)[:, :T] for side in sides])
-    least = ranked.sum(0).cumsum(1)[each, t - 1] - allowed
-    last = ranked[:, each, t - 1, None]
-    above = np.hstack([side - cost for side, cost in zip(sides, last, strict=True)])
-    prices = above + (last.mean(0) - (allowed / (2 * t))[:, None])
-    return np.where(np.maximum(above, 0) + least[:, None] <= 0, prices, np.inf), least
+    swaps = np.arange(len(t))
+    sides = costs[:, :T], costs[:, T:]
+    cheapest = np.array([np.sort(side)[:, :T] for side in sides])
+    least = cheapest.sum(0).cumsum(1)[swaps, t - 1] - allowed
+    # The cheapest swap takes the t cheapest rows of each side. Any other row displaces the t-th.
+    marginal = cheapest[:, swaps, t - 1, None]
+    surcharges = np.hstack([side - cost for side, cost in zip(sides, marginal, strict=True)])
+    prices = surcharges + marginal.mean(0) - (allowed / (2 * t))[:, None]
+    affordable = np.maximum(surcharges, 0) + least[:, None] <= 0
+    return np.where(affordable, prices, np.inf), least
 
 
-def _greatest_stretch(v: Floats) -> Floats:
+def _greatest_eigenvalue(v: Floats) -> Floats:
     """A bound on the greatest eigenvalue of each vᵀv, by the sum of their eighth powers."""
     gram = v.mT @ v if v.shape[2] < v.shape[1] else v @ v.mT
     gram = gram @ gram
@@ -64,7 +66,7 @@ def _greatest_stretch(v: Floats) -> Floats:
     return np.einsum("sij,sij->s", gram, gram) ** (1 / 8)
 
 
-def _least_prices(tables: Floats, own: Floats, T: int, slack: float, reach: float) -> Floats:
+def _least_prices(tables: Floats, own: Floats, T: int, slack: float, caution: float) -> Floats:
     """Each row's, over the sizes of a swap. The given set's rows come first."""
     B, M, K = tables.shape
     inside = tables[:, :T]
@@ -80,26 +82,27 @@ def _least_prices(tables: Floats, own: Floats, T: int, slack: float, reach: floa
 
     # x log(x/a) − x + a is at most (x − a)²/(a + the least that x can be).
     gains = np.sort(inside, 1) - np.sort(outside, 1)[:, : -T - 1 : -1]
-    w = reach / np.maximum(a[:, 1:] + a[:, :1] + gains.cumsum(1), 1e-9)
+    w = caution / np.maximum(a[:, 1:] + a[:, :1] + gains.cumsum(1), 1e-9)
     v = np.concatenate([inside - mean_in, outside - mean_out], 1)
     t = np.tile(t[1:, 0], B)
 
-    # The square is at most 2t Σ‖v_j‖², by Cauchy and Schwarz; and v stretches only so far.
+    # The square is at most 2t Σ‖v_j‖², by Cauchy and Schwarz; and it is also at most v's greatest
+    # eigenvalue times the squared norm of the swap's centred indicator.
     squares = 2 * t[:, None] * (w @ (v * v).mT).reshape(-1, M)
     prices, least = _prices(costs - squares, T, t, allowed)
     left = np.flatnonzero(least <= 0)
     t = t[left]
-    stretch = _greatest_stretch(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
-    square = stretch * t * (2 - t / T - t / (M - T))
+    eigenvalue = _greatest_eigenvalue(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
+    square = eigenvalue * t * (2 - t / T - t / (M - T))
     others, higher = _prices(costs[left], T, t, allowed[left] + square)
     prices[left] = np.where((higher > least[left])[:, None], others, prices[left])
     return prices.reshape(B, T, M).min(1)
 
 
-def caps(terms: Terms, inside: Bools, scores: Floats, reach: float) -> Floats:
+def caps(terms: Terms, inside: Bools, scores: Floats, caution: float) -> Floats:
     """A number for each row, whose sum over any set as good as `inside` is at least its score.
 
-    A `reach` below 1 allows for only that share of the square, so it may pass over such a set.
+    A `caution` below 1 allows for only that share of the square, so it may pass over such a set.
     """
     B, M, K = terms.tables.shape
     T = terms.setting.most
@@ -109,7 +112,7 @@ def caps(terms: Terms, inside: Bools, scores: Floats, reach: float) -> Floats:
     for block in blocks(B, T * M * K // 16 + 1):
         rows = block[:, None], order[block]
         prices[rows] = _least_prices(
-            terms.tables[rows].astype(float), terms.own[rows], T, slack, reach
+            terms.tables[rows].astype(float), terms.own[rows], T, slack, caution
         )
     found = np.where(inside, 1, -1) * np.minimum(prices, 1000)
     return found + ((scores + slack - total(found * inside)) / T)[:, None]

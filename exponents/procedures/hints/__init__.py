@@ -1,0 +1,43 @@
+"""What a test may tell the simulations, so that they reach its rare errors quickly.
+
+Nothing here is part of the test. A trial is always decided by the test's own `decide`.
+"""
+
+from ...core.exponent import Exponent
+from ...core.hypothesis import Hypothesis
+from ...core.model import Model
+from ..verdicts import Mistake
+from .stratum import Stratum
+
+
+class Hints:
+    """The defaults, which give no advice."""
+
+    decision_cost = 1
+    """The time to decide a table, over the time to draw it."""
+
+    treats_rows_alike = True
+    """Whether reordering a table's rows only reorders the answer."""
+
+    errors_are_pairwise = False
+    """Whether the test errs just when some typical row outscores its one outlier, in a sum over
+    symbols. Its one stratum then has a `PairwiseError`."""
+
+    approximate = False
+    """Whether `prepared_for` has changed the test slightly. See `added_error`."""
+
+    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum]:
+        """The strata into which a mistake falls. The list is empty if they are unknown."""
+        return []
+
+    def added_error(self, log_probability: float) -> float:
+        """The relative error that an `approximate` test adds to a miss or a false alarm."""
+        return 0.0
+
+    def log_false_alarm_bound(self, hypothesis: Hypothesis) -> float:
+        """An upper bound from theory, for when sampling fails."""
+        return 0.0
+
+    def miss_exponent(self, model: Model) -> Exponent | None:
+        """That of a false "none", if the test is judged by it. A cross-check then fits that."""
+        return None

@@ -1,0 +1,78 @@
+"""A proposal that draws each of a stratum's places from a Pólya urn.
+
+Drawing from the minimiser's types alone has a huge variance, which its standard error hides: the
+Lagrangian is about M times flatter in the named type than a multinomial law is, and with π known
+a whole shell of named types costs the same. So the urns may have any dispersion. An outlier's type
+is held by both F and U′, so its dispersion is below 1.
+
+The straying rows are drawn first, then the rest, and then the other rows. Each mean may depend
+linearly on what was drawn before it, as it does in the errors.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, total
+from ...core.polya import concentration, log_polya, polya
+from ...procedures.hints.stratum import Stratum
+
+_LEAST_COUNT = 0.2
+"""A symbol that a centre lacks is still expected this often, so e^(−0.2) = 82% of draws lack it."""
+
+_LEAST_WEIGHT = 0.1
+"""But it gets no more weight than this: an urn's weights may sum to as little as ½."""
+
+
+def regressors(stratum: Stratum, centre: Floats, types: Floats) -> tuple[Floats, Floats]:
+    """What a mean may depend on: the straying rows' mean move, and the rest's relative move."""
+    moves = types - centre
+    straying = moves[:, stratum.straying].sum(1, keepdims=True) / max(len(stratum.straying), 1)
+    rest = moves[:, -1:] / (centre[-1] + 1 / stratum.lengths[-1])
+    return straying, rest * centre
+
+
+class Urns(NamedTuple):
+    """Each array has an entry for each of the stratum's places."""
+
+    stratum: Stratum
+    centre: Floats  # the mean types
+    dispersions: Floats  # the variances, over those of multinomial laws
+    slopes: Floats | None = None  # (2, places): of each mean, on the two `regressors`
+
+    def _weights(self, counts: Ints, places: Ints | slice) -> tuple[Floats, Floats]:
+        """The urns' weights at some places, given the counts drawn before them; and their steps."""
+        stratum = self.stratum
+        means = self.centre
+        if self.slopes is not None:
+            straying, rest = regressors(stratum, means, counts / stratum.lengths[:, None])
+            means = means + self.slopes[0, :, None] * straying + self.slopes[1, :, None] * rest
+        lengths = stratum.lengths[places, None]
+        dispersions = self.dispersions[places, None]
+        sums = concentration(lengths, dispersions)
+
+        # No count that can occur is ruled out, even on a face of the simplex.
+        least = np.minimum(_LEAST_COUNT * sums / lengths, _LEAST_WEIGHT)
+        weights = np.maximum(sums * means[..., places, :], least) * (stratum.sources[places] > 0)
+        without_replacement = dispersions < 1
+        if without_replacement.any():  # which takes integers, with a sum of at least the length
+            integers = np.ceil(weights * (sums / total(weights)[..., None]))
+            weights = np.where(without_replacement, integers, weights)
+        return weights, np.where(without_replacement, -1.0, 1.0)
+
+    def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
+        stratum = self.stratum
+        others = np.delete(np.arange(len(stratum.rows)), stratum.straying)
+        stages = [stratum.straying, np.array([-1]), others]
+        if self.slopes is None:
+            stages = [np.concatenate(stages)]
+        counts = np.zeros((trials, *self.centre.shape), np.int64)
+        for places in stages:
+            weights, steps = self._weights(counts, places)
+            weights = np.broadcast_to(weights, counts[:, places].shape)
+            steps = np.broadcast_to(steps[:, 0], weights.shape[:2])
+            counts[:, places] = polya(weights, steps, stratum.lengths[places].astype(np.int64), rng)
+        return counts, None
+
+    def log_density(self, counts: Ints) -> Floats:
+        return total(log_polya(*self._weights(counts, slice(None)), counts))
