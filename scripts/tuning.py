@@ -33,6 +33,8 @@ CONSTANTS = [
     (fitting, "_SHRINKAGE", BY_URNS),
     (plan, "_PILOT_TRIALS", BY_URNS),
     (plan, "_FEWEST_PILOTS", BY_URNS),
+    (plan, "_MOST_PILOTS", BY_URNS),
+    (plan, "_WORTHWHILE_GAIN", BY_URNS),
     (plan, "_EVEN_AMONG_STRATA", BY_URNS),
     (plan, "_ENOUGH_ERRORS", BY_URNS),
     (plan, "_ROWS_PER_TRIAL", BY_URNS),

@@ -159,7 +159,8 @@ class _LevelHints(AbstainingHints[AtLevel]):
 
     def added_error(self, log_probability: float) -> float:
         """A stand-in's threshold is off by about 0.1, since 100 of its draws pass it. That moves
-        log P by up to 0.1·√(−log P/4), and the stand-ins' errors are independent."""
+        log P by 0.1 times its slope, whose square is about −log P where P is near 1, and
+        1 − (log P)/4 further down. The stand-ins' errors are independent."""
         if self.test.stand_ins is None:
             return 0.0
         squared_sensitivity = min(-log_probability, 1 - log_probability / 4)

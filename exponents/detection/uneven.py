@@ -128,6 +128,7 @@ class _Residuals:
         c = np.geomspace(30, 1e-3 / self.lengths.max(), 32)  # falling, so that Q rises
         n = self.lengths.mean()
         # Rows can agree more closely than integer counts can show: rounding has a variance of 1/12.
+        # Four times that, over a mean count of n/d, is a floor for the mean square of i.i.d. rows.
         rounding = min(self.dimension / (3 * n), 0.25)
         mean_square = np.maximum(self.Q(c) / self.freedom, rounding / (1 + c * n))
         log_mean_square = np.log(mean_square)
@@ -135,6 +136,7 @@ class _Residuals:
         evident = np.exp(np.interp(two_errors_high, log_mean_square, np.log(c)))
 
         # Each quantile of χ²/freedom picks the c at which the mean square would be that.
+        # X over the mean square hardly changes with c, so it is what is interpolated.
         X, freedom = self.X(c)
         freedoms, posterior = self.effective_freedoms(evident)
         quantiles = 2 * gammaincinv(freedoms[:, None] / 2, ndtr(_NORMAL_SCORES)) / freedoms[:, None]
@@ -161,6 +163,7 @@ def uneven_p_value(judge: GL, counts: Ints, best: Ints) -> tuple[float, Ints]:
     p, c = residuals.p_value()
 
     worth_of_a_sample = 1 / (1 + c * residuals.lengths)
+    # With weights within a factor of five, a second search is not worth its time.
     if worth_of_a_sample.min() >= 0.2 * worth_of_a_sample.max():
         return p, best
     # The search takes integers, so the weighted rows are scaled up to a length of a million.

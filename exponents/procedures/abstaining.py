@@ -57,7 +57,7 @@ class Abstaining(Procedure):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FalseAlarm(Stratum):
+class TypicalRowsNamed(Stratum):
     """The test names the target. Its rows may stray in any direction, until they have the
     `evidence`."""
 
@@ -70,13 +70,13 @@ class FalseAlarm(Stratum):
         return verdicts.names_target
 
 
-Test = TypeVar("Test", bound=Abstaining)
+AnyAbstaining = TypeVar("AnyAbstaining", bound=Abstaining)
 
 
-class AbstainingHints(Hints, Generic[Test]):
+class AbstainingHints(Hints, Generic[AnyAbstaining]):
     """Each kind of mistake has a method, which a particular test may improve on."""
 
-    def __init__(self, test: Test) -> None:
+    def __init__(self, test: AnyAbstaining) -> None:
         self.test = test
         self.treats_rows_alike = test.judge.hints.treats_rows_alike
         self.decision_cost = test.judge.hints.decision_cost
@@ -122,12 +122,12 @@ class AbstainingHints(Hints, Generic[Test]):
         types = drawn_in(s) if s else sources
         return Centre(types[:-1], types[-1:], sizes[-1:])
 
-    def false_alarm(self, hypothesis: Hypothesis, size: int, evidence: float) -> FalseAlarm:
+    def false_alarm(self, hypothesis: Hypothesis, size: int, evidence: float) -> TypicalRowsNamed:
         """The first `size` rows are named."""
         model = hypothesis.model
         rows = np.arange(size)
         pools = self.test.judge.rule.typical is Fit.POOLED
-        return FalseAlarm(
+        return TypicalRowsNamed(
             hypothesis=hypothesis,
             rows=rows,
             log_copies=log_choose(model.M, size),

@@ -8,11 +8,13 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.hypothesis import NO_ROWS, Hypothesis
 from ..core.rules import Fit
-from .abstaining import Abstaining, AbstainingHints, FalseAlarm
+from .abstaining import Abstaining, AbstainingHints, TypicalRowsNamed
 from .hints import Hints
 from .hints.centres import share_of_the_top
 from .hints.stratum import Stratum
 from .verdicts import Verdicts
+
+_SEVERAL_ROWS = 4.5  # on average; the chance of none is then e^(−4.5), or 1%
 
 
 def vanishing_threshold(M: int, K: int, n: float) -> float:
@@ -39,7 +41,7 @@ class Vanishing(Abstaining):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _BestAndWorst(FalseAlarm):
+class _BestAndWorst(TypicalRowsNamed):
     """The test names row 0, and row 1 has the least score."""
 
     def chance(self, verdicts: Verdicts, tables: Ints) -> Floats:
@@ -47,7 +49,7 @@ class _BestAndWorst(FalseAlarm):
 
 
 class _VanishingHints(AbstainingHints[Vanishing]):
-    def false_alarm(self, hypothesis: Hypothesis, size: int, evidence: float) -> FalseAlarm:
+    def false_alarm(self, hypothesis: Hypothesis, size: int, evidence: float) -> TypicalRowsNamed:
         stratum = super().false_alarm(hypothesis, size, evidence)
         judge = self.test.judge
         if judge.rule.typical is not Fit.POOLED:
@@ -62,13 +64,14 @@ class _VanishingHints(AbstainingHints[Vanishing]):
         if not judge.hints.errors_are_pairwise:
             return super().false_alarms(hypothesis, evidence)
 
-        # In a false alarm the worst row's score s has its usual law, tilted by exp(−s). It is
-        # half a χ² variable, with the part evidence/2(M − 1)² that the best row lends the pool.
-        # If several of the M rows would score so little anyway, none need be singled out.
+        # A false alarm needs the best score to pass the evidence plus the worst score s, so it
+        # weights s by exp(−s). Now s is half a χ² variable, which gives the factor 2^(−freedom/2).
+        # And the best row moves the pool by 1/(M − 1) of its own move, which costs s a further
+        # part. If several rows would score that little anyway, then none need be singled out.
         freedom = np.count_nonzero(model.pi) - 1
         log_mean_tilt = -freedom / 2 * np.log(2) - evidence / (2 * (model.M - 1) ** 2)
         rows_scoring_little = model.M * np.exp(log_mean_tilt)
-        if judge.given.mu is None and rows_scoring_little > 4.5:
+        if judge.given.mu is None and rows_scoring_little > _SEVERAL_ROWS:
             return [self.one_row_scores(hypothesis, evidence, margin=evidence)]
 
         best, worst = np.array([[0], [1]])

@@ -79,7 +79,7 @@ class Program(cp.Problem):  # type: ignore[misc]
             theirs = super().solve(*arguments, **options)
             solver = self.solver_stats.solver_name
             tolerance = ACCURACY if solver == cp.CLARABEL else _OTHER_SOLVERS_ACCURACY
-            if np.isclose(theirs, value, rtol=tolerance, atol=0):
+            if np.isclose(theirs, value, rtol=tolerance, atol=0 if value else tolerance**2):
                 return theirs
             if solver != cp.CLARABEL:
                 message = (

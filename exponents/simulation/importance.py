@@ -23,6 +23,7 @@ _POOR_TILT = 150
 """A second moment at which a tilt has several modes. Urns reach that or less on a few symbols."""
 
 _TOO_MANY_SYMBOLS_FOR_URNS = 15
+"""Three rows then have too many free counts for a covariance, and the urns' variance grows."""
 
 _ROUGH = 0.1  # a relative error at which the error bar itself need not be sharp
 

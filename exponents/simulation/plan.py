@@ -22,9 +22,11 @@ MOST_IMPORTANCE_WORK = 10**8
 
 _COUNTS_AT_ONCE = 2**21  # 16 MB
 
-# These five are tuning: see docs/sampling.md.
+# These seven are tuning: see docs/sampling.md.
 _PILOT_TRIALS = 4000
 _FEWEST_PILOTS = 4  # with fewer, the fitted urns have not yet earned their shares
+_MOST_PILOTS = 20
+_WORTHWHILE_GAIN = 1.3  # the factor by which a pilot must cut the second moment, to earn another
 _EVEN_AMONG_STRATA = 0.05
 _ENOUGH_ERRORS = 40  # effective ones, in a pilot whose plan may be left as it is
 _ROWS_PER_TRIAL = 32  # that can be filled in and tested, in the time of drawing a trial
@@ -87,6 +89,8 @@ class Plan:
 
         It adds at most c to the second moment m, and leaves at most 1/c of the trials to test. If a
         test costs t trials' drawing, the work (m + c)(1 + t/c) is least at c = √(mt).
+        A table's search goes over its rows once for each outlier. And c stays below m/2, since m
+        is only a pilot's estimate.
         """
         sampler = self.samplers[0]
         model = sampler.stratum.hypothesis.model
@@ -122,7 +126,7 @@ class Plan:
     def tuned(self, rng: np.random.Generator) -> "Plan":
         """Run pilots until one sees enough errors, and then while they still gain much."""
         K = self.samplers[0].stratum.sources.shape[1]
-        most_pilots = _FEWEST_PILOTS + 6 + min(K // 4, 8)  # there is more to fit on more symbols
+        most_pilots = min(_MOST_PILOTS, _MOST_PILOTS // 2 + K // 4)  # more symbols take longer
         plan = self
         for pilots in with_progress(range(1, most_pilots + 1), "pilots"):
             before = plan.pilot.second_moment
@@ -130,7 +134,7 @@ class Plan:
             after = plan.pilot.second_moment
             saw_enough = plan.chunk / after > _ENOUGH_ERRORS
             # Below a second moment of 10, the rest of the run is only a few pilots long.
-            still_gaining = 10 < after < before / 1.3
+            still_gaining = 10 < after < before / _WORTHWHILE_GAIN
             if pilots >= _FEWEST_PILOTS and saw_enough and not still_gaining:
                 break
         return plan

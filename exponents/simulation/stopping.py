@@ -18,7 +18,7 @@ from ..core.rules import NoAnswerError
 from ..theorems import sequential_exponent
 from .running import Runner, Workers, mapper_for
 
-Rule = Literal["mixture", "usual"]
+StoppingRule = Literal["mixture", "usual"]
 
 _DEFAULT_SAMPLES = 5 * 10**8  # over all the trials: a few seconds
 _FEWEST_TRIALS, _USUAL_TRIALS = 50, 2000  # for a mean to about 7%, and to 1%
@@ -68,7 +68,7 @@ class StoppingTime:
 
 
 def _sample(
-    model: Model, log_odds: float, rule: Rule, trials: int, rng: np.random.Generator
+    model: Model, log_odds: float, rule: StoppingRule, trials: int, rng: np.random.Generator
 ) -> Ints:
     """The trials' lengths, and their answers. Row 0 is the outlier."""
     from ..procedures.gl.sequential import State, run_trials  # Numba loads on first use
@@ -84,7 +84,7 @@ def _sample(
     return found
 
 
-def _samples_in_a_trial(model: Model, log_odds: float, rule: Rule) -> float:
+def _samples_in_a_trial(model: Model, log_odds: float, rule: StoppingRule) -> float:
     """Roughly. A rule waits until n·G passes log(1/ε) and its penalty, at a log n of about 8."""
     M, K = model.M, len(model.pi)
     penalty = 8 * K * (1 / 2 if rule == "mixture" else M)
@@ -104,7 +104,7 @@ def stopping_time(
     model: Model,
     error: float,
     *,
-    rule: Rule = "mixture",
+    rule: StoppingRule = "mixture",
     trials: int | None = None,
     rng: Seed = None,
     workers: Workers = 1,

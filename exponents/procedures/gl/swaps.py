@@ -5,8 +5,8 @@ if they were average rows of their sides, and q_t its type. Then the new statist
 
     U  ≥  Σ_{j outside} n_j D(γ_j‖q_t)  −  Σ_y w_y (Σ_A v_jy − Σ_B v_jy)²,
 
-where v_j is a row less its side's average, and w_y is about 1/2a_y. The square is small, since v is
-only noise. With that bounded the rest is a sum over rows, so each row has a price for moving.
+where v_j is a row less its side's average, and w_y is about 1/(2·a_ty). The square is small, since
+v is only noise. With that bounded the rest is a sum over rows, so each row has a price for moving.
 """
 
 import numpy as np
@@ -71,31 +71,39 @@ def _least_prices(tables: Floats, own: Floats, T: int, slack: float, caution: fl
     B, M, K = tables.shape
     inside = tables[:, :T]
     outside = tables[:, T:]
-    t = np.arange(T + 1)[:, None]
     mean_in = inside.mean(1, keepdims=True)
     mean_out = outside.mean(1, keepdims=True)
-    a = (M - T - t) * mean_out + t * mean_in
-    D = own[:, None] - _log_type(a) @ tables.mT
+    sizes = np.arange(T + 1)[:, None]
+    a = (M - T - sizes) * mean_out + sizes * mean_in  # (B, t = 0…T, K)
+    D = own[:, None] - _log_type(a) @ tables.mT  # n_j D(γ_j‖q_t)
+
+    # The given set's U is the first sum at t = 0. A swap of t is as good only if its rows' costs,
+    # less the square, are within what is left of that. A row costs its D to enter the typical side.
     outside_D = D[..., T:].sum(2)
     allowed = (outside_D[:, :1] - outside_D[:, 1:] + slack).ravel()
-    costs = (D[:, 1:] * np.where(np.arange(M) < T, 1, -1)).reshape(B * T, M)
+    costs = np.where(np.arange(M) < T, D[:, 1:], -D[:, 1:]).reshape(B * T, M)
 
-    # x log(x/a) − x + a is at most (x − a)²/(a + the least that x can be).
-    gains = np.sort(inside, 1) - np.sort(outside, 1)[:, : -T - 1 : -1]
-    w = caution / np.maximum(a[:, 1:] + a[:, :1] + gains.cumsum(1), 1e-9)
+    # x log(x/a) − x + a is at most (x − a)²/(a + the least that x can be). The typical side's total
+    # x is least if its t greatest counts give way to the set's t least.
+    least_changes = np.sort(inside, 1) - np.sort(outside, 1)[:, : -T - 1 : -1]
+    least_totals = a[:, :1] + least_changes.cumsum(1)
+    w = caution / np.maximum(a[:, 1:] + least_totals, 1e-9)
     v = np.concatenate([inside - mean_in, outside - mean_out], 1)
-    t = np.tile(t[1:, 0], B)
+    t = np.tile(np.arange(1, T + 1), B)
 
-    # The square is at most 2t Σ‖v_j‖², by Cauchy and Schwarz; and it is also at most v's greatest
-    # eigenvalue times the squared norm of the swap's centred indicator.
+    # One bound on the square is 2t Σ‖v_j‖² over the 2t rows that move, by Cauchy and Schwarz.
     squares = 2 * t[:, None] * (w @ (v * v).mT).reshape(-1, M)
     prices, least = _prices(costs - squares, T, t, allowed)
+
+    # Another is ‖vᵀe‖², where e is the swap's signed indicator. Each side's v sum to 0, so e may be
+    # centred on each side, and its squared norm is then t(1 − t/T) + t(1 − t/(M − T)).
     left = np.flatnonzero(least <= 0)
     t = t[left]
     eigenvalue = _greatest_eigenvalue(v[left // T] * np.sqrt(w.reshape(-1, 1, K)[left]))
-    square = eigenvalue * t * (2 - t / T - t / (M - T))
-    others, higher = _prices(costs[left], T, t, allowed[left] + square)
-    prices[left] = np.where((higher > least[left])[:, None], others, prices[left])
+    square = eigenvalue * (t * (1 - t / T) + t * (1 - t / (M - T)))
+    other_prices, other_least = _prices(costs[left], T, t, allowed[left] + square)
+    is_sharper = other_least > least[left]
+    prices[left] = np.where(is_sharper[:, None], other_prices, prices[left])
     return prices.reshape(B, T, M).min(1)
 
 

@@ -55,9 +55,9 @@ def _first_guesses(stratum: Stratum) -> list[Proposal]:
     so each need only be of the right order for some kind of error."""
     hypothesis, sources, straying = stratum.hypothesis, stratum.sources, stratum.straying
     M = hypothesis.model.M
-    slopes = np.zeros((2, len(sources)))
-    slopes[0, len(hypothesis.truth) :] = stratum.rest_slope
-    slopes[0, straying] = 0
+    coefficients = np.zeros((2, len(sources)))
+    coefficients[0, len(hypothesis.truth) :] = stratum.rest_slope
+    coefficients[0, straying] = 0
 
     def even(centre: Floats, dispersion: float) -> Urns:
         return Urns(stratum, centre, np.full(len(sources), dispersion, float))
@@ -65,7 +65,7 @@ def _first_guesses(stratum: Stratum) -> list[Proposal]:
     def uneven(centre: Floats, of_straying: Floats | float, of_others: float) -> Urns:
         dispersions = np.full(len(sources), of_others, float)
         dispersions[straying] = of_straying
-        return Urns(stratum, centre, dispersions, slopes if slopes.any() else None)
+        return Urns(stratum, centre, dispersions, coefficients if coefficients.any() else None)
 
     guesses: list[Proposal] = [even(sources, 1)]
     for centre in stratum.centres:

@@ -71,20 +71,20 @@ def _fitted_urns(stratum: Stratum, weights: Floats, counts: Ints) -> list[Propos
     variables[1, :, -1] = 0
     metric = weights[:, None, None] / np.where(means > 0, means, np.inf)
     moments = np.einsum("ibry,jbry->rij", variables * metric, variables)
-    slopes = (np.linalg.pinv(moments[:, :2, :2]) @ moments[:, :2, 2:])[..., 0]
+    regression = (np.linalg.pinv(moments[:, :2, :2]) @ moments[:, :2, 2:])[..., 0]
     whole_squares = moments[:, 2, 2]
-    residual_squares = whole_squares - (slopes * moments[:, 2, :2]).sum(1)
+    residual_squares = whole_squares - (regression * moments[:, 2, :2]).sum(1)
 
     # Too narrow a proposal does far more harm than too wide a one.
     freedom = np.maximum(np.count_nonzero(means, axis=1) - 1, 1)
     dispersions = stratum.lengths * residual_squares / freedom * (1 + _WIDENING / np.sqrt(freedom))
     means = _shrunk(stratum, means, whole_squares / freedom * (weights @ weights))
 
-    urns: list[Proposal] = [Urns(stratum, means, np.maximum(dispersions, 1), slopes.T)]
+    urns: list[Proposal] = [Urns(stratum, means, np.maximum(dispersions, 1), regression.T)]
     narrow = dispersions < 0.9  # any nearer to 1, and the second urn would gain nothing
     if narrow.any():
         dispersions = np.maximum(dispersions, np.where(narrow, _LEAST_DISPERSION, 1))
-        urns.append(Urns(stratum, means, dispersions, slopes.T))
+        urns.append(Urns(stratum, means, dispersions, regression.T))
     return urns
 
 

@@ -38,15 +38,19 @@ class Urns(NamedTuple):
     stratum: Stratum
     centre: Floats  # the mean types
     dispersions: Floats  # the variances, over those of multinomial laws
-    slopes: Floats | None = None  # (2, places): of each mean, on the two `regressors`
+    coefficients: Floats | None = None  # (2, places): of each mean, on the two `regressors`
 
     def _weights(self, counts: Ints, places: Ints | slice) -> tuple[Floats, Floats]:
         """The urns' weights at some places, given the counts drawn before them; and their steps."""
         stratum = self.stratum
         means = self.centre
-        if self.slopes is not None:
+        if self.coefficients is not None:
             straying, rest = regressors(stratum, means, counts / stratum.lengths[:, None])
-            means = means + self.slopes[0, :, None] * straying + self.slopes[1, :, None] * rest
+            means = (
+                means
+                + self.coefficients[0, :, None] * straying
+                + self.coefficients[1, :, None] * rest
+            )
         lengths = stratum.lengths[places, None]
         dispersions = self.dispersions[places, None]
         sums = concentration(lengths, dispersions)
@@ -64,7 +68,7 @@ class Urns(NamedTuple):
         stratum = self.stratum
         others = np.delete(np.arange(len(stratum.rows)), stratum.straying)
         stages = [stratum.straying, np.array([-1]), others]
-        if self.slopes is None:
+        if self.coefficients is None:
             stages = [np.concatenate(stages)]
         counts = np.zeros((trials, *self.centre.shape), np.int64)
         for places in stages:

@@ -18,7 +18,7 @@ def skewness_factor(saddle: Tilt, row: int) -> float:
     Under the tilt, P(error) is exp(−w²/2)·E[exp(−θΔ); Δ ≥ 0], and by Parseval's theorem that mean
     is ∫ Re φ(t)/(θ + it) dt/π over t > 0, where φ is Δ's characteristic function.
 
-    The straying `row` has a dispersion v, so its score is v/2 times a noncentral χ² variable. With
+    The straying `row` has a dispersion d, so its score is d/2 times a noncentral χ² variable. With
     few symbols that is far from normal. One of its K degrees of freedom is the total, which is in
     fact held still. What else Δ holds is taken as normal.
     """
@@ -34,14 +34,14 @@ def skewness_factor(saddle: Tilt, row: int) -> float:
     normal_part = variance - of_the_row
 
     K = np.count_nonzero(saddle.sources[row])
-    v = covariance[row, row] / saddle.totals[row]
-    v = min(v, np.sqrt(2 * of_the_row / K))  # the central part's variance is K·v²/2
-    noncentral_part = of_the_row - K * v**2 / 2
+    d = covariance[row, row] / saddle.totals[row]
+    d = min(d, np.sqrt(2 * of_the_row / K))  # the central part's variance is K·v²/2
+    noncentral_part = of_the_row - K * d**2 / 2
 
     # The normal part makes φ negligible from 6/√variance on. The nodes crowd where φ is large.
     t = 6 / np.sqrt(normal_part) * np.linspace(0, 1, 3000) ** 2
-    log_phi = -(K - 1) / 2 * np.log(1 - 1j * v * t) - 0.5j * K * v * t
-    log_phi -= t**2 / 2 * (noncentral_part / (1 - 1j * v * t) + normal_part)
+    log_phi = -(K - 1) / 2 * np.log(1 - 1j * d * t) - 0.5j * K * d * t
+    log_phi -= t**2 / 2 * (noncentral_part / (1 - 1j * d * t) + normal_part)
     log_phi_if_normal = -(t**2) / 2 * variance
     integrands = np.exp([log_phi, log_phi_if_normal]) / (abs(saddle.slopes[SCORE_B]) + 1j * t)
     exact, normal = np.trapezoid(integrands.real, t)

@@ -1,4 +1,4 @@
-"""Tilted sampling, for pairwise errors. Its variance does not grow with K, nor its cost with M.
+"""Tilted sampling, for pairwise errors. Its variance does not grow with K.
 
 docs/tilting.md has the mathematics. In order, `saddle` finds the tilt; `steering`, `walk` and
 `last_count` draw from it; and `rivals` stands in for the rows of a large rest.

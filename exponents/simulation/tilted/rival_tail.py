@@ -21,11 +21,11 @@ _TOTAL_AND_SCORE = np.eye(5)[[B, SCORE_B]]
 
 _NODES = 64  # more than usual, since one grid serves all the tilts
 _FIRST_STEP, _STEP, _MOST_STEPS = -4, 0.5, 40  # in deviations of the score: so from −4 to 16
-_NEAR_THE_MEAN = 0.7  # where w is smaller, the saddlepoint's log(u/w)/w is too noisy
-_RELATIVE_VARIANCE = 8  # of the weights in a band, as measured
+_NEAR_THE_MEAN = 0.7  # no knot has a smaller |w|: the χ² correction, too, is 0/0 at w = 0
+_RELATIVE_VARIANCE = 8  # of the weights in a band; the tests check the tail against plain draws
 
 
-class Level(NamedTuple):
+class Knot(NamedTuple):
     """A tilt, its mean score, and the z for which a rival scores more with the chance Φ(−z)."""
 
     tilt: Tilt
@@ -43,7 +43,7 @@ def _chi_square_correction(w: float, theta: float) -> float:
         return 0.0
     v = 1 / (1 - theta)
     exponent_per_variable = v - 1 - np.log(v)
-    k = max(w * w / exponent_per_variable, 1.5)
+    k = max(w * w / exponent_per_variable, 1.5)  # so that some freedom is left
     w = np.sign(w) * np.sqrt(k * exponent_per_variable)
     u = theta * v * np.sqrt(v * k / 2)
     return -ndtri(chdtrc(k - 1, k * v)) - (w + np.log(u / w) / w)
@@ -59,12 +59,13 @@ def _tilted_further(tilt: Tilt, deviations: float) -> Tilt | None:
 
 
 @np.errstate(all="ignore")
-def levels(pairwise: PairwiseError, pi: Floats, n: int, least_chance: float) -> list[Level]:
+def knots(pairwise: PairwiseError, pi: Floats, n: int, least_chance: float) -> list[Knot]:
     """From the usual scores up to those of the least chance, or as far as the scores go."""
     deepest = -ndtri(least_chance)
     sources = np.zeros((3, len(pi)))
     sources[B] = n * pi
     deviations = np.zeros_like(sources)
+    # A grid reaches 6.5 of these. One symbol alone may have to go twice the deepest z further.
     deviations[B] = (1 + deepest / 3) * np.sqrt(sources[B] + 0.5)
     grids = [Grid.about(*row, np.inf, _NODES) for row in zip(sources, deviations, strict=True)]
     tilt = Tilt.on(pairwise.limit_score, sources, np.zeros(5), grids)
@@ -85,7 +86,7 @@ def levels(pairwise: PairwiseError, pi: Floats, n: int, least_chance: float) -> 
         if abs(w) > _NEAR_THE_MEAN:
             is_a_divergence = pairwise.known_mu is None
             correction = _chi_square_correction(w, tilt.slopes[SCORE_B]) if is_a_divergence else 0
-            found.append(Level(tilt, score, z + correction))
+            found.append(Knot(tilt, score, z + correction))
         if not z < deepest:
             break
     return found
@@ -111,20 +112,20 @@ class ListedTail:
         return self.log_tails[self.scores.searchsorted([scores + rounding, scores - rounding])]
 
 
-def sampled_tail(pairwise: PairwiseError, pi: Floats, n: int, levels: list[Level]) -> ListedTail:
-    """Plain draws give the usual scores, and each level's tilt those from its own to the next."""
+def sampled_tail(pairwise: PairwiseError, pi: Floats, n: int, knots: list[Knot]) -> ListedTail:
+    """Plain draws give the usual scores, and each knot's tilt those from its own to the next."""
     rng = np.random.default_rng(0)
-    levels = [level for level in levels if level.z > 1]
+    knots = [knot for knot in knots if knot.z > 1]
     draws = int(np.clip(10**6 // len(pi), 10_000, 40_000))  # for an error of 1.4% to 2.8%
     bands = [(rng.multinomial(n, pi, draws), np.full(draws, -np.log(draws)))]
-    for level in levels:
-        among_the_deepest = level.z >= levels[-1].z - 1  # which hardly matter
+    for knot in knots:
+        among_the_deepest = knot.z >= knots[-1].z - 1  # which hardly matter
         size = draws // 5 if among_the_deepest else draws
-        alone = replace(pairwise, score=pairwise.limit_score, place_of_a=None, margin=level.score)
-        counts, logs = TiltedCounts.of(alone, level.tilt, pi).draw(size, rng)
+        alone = replace(pairwise, score=pairwise.limit_score, place_of_a=None, margin=knot.score)
+        counts, logs = TiltedCounts.of(alone, knot.tilt, pi).draw(size, rng)
         bands.append((counts[:, B], total(xlogy(counts[:, B], pi)) - logs - np.log(size)))
 
-    edges = [-np.inf, *(level.score for level in levels), np.inf]
+    edges = [-np.inf, *(knot.score for knot in knots), np.inf]
     kept_scores, kept_logs = [], []
     for (counts, logs), low, high in zip(bands, edges, edges[1:], strict=False):
         scores = pairwise.limit_scores(counts)
@@ -136,23 +137,23 @@ def sampled_tail(pairwise: PairwiseError, pi: Floats, n: int, levels: list[Level
 
 
 class SmoothTail:
-    """The levels' z, interpolated."""
+    """The knots' z, interpolated."""
 
-    error = 0.2  # as measured where some symbols are rare; otherwise it is within 5%
+    error = 0.2  # an allowance; the tests hold it to 12% of plain draws
 
-    def __init__(self, pairwise: PairwiseError, levels: list[Level]) -> None:
+    def __init__(self, pairwise: PairwiseError, knots: list[Knot]) -> None:
         self.is_a_divergence = pairwise.known_mu is None
-        self.knots = self._nearly_normal(np.array([level.score for level in levels]))
-        self.z = np.array([level.z for level in levels])
+        self.x = self._nearly_normal(np.array([knot.score for knot in knots]))
+        self.z = np.array([knot.z for knot in knots])
 
     def _nearly_normal(self, scores: Floats) -> Floats:
         """A divergence is about the square of a normal variable."""
         return np.sqrt(np.maximum(scores, 0)) if self.is_a_divergence else scores
 
     def logs(self, scores: Floats) -> Floats:
-        """As `ListedTail.logs`. Beyond the levels, z goes on in a straight line."""
+        """As `ListedTail.logs`. Beyond the knots, z goes on in a straight line."""
         x = self._nearly_normal(scores)
-        slopes = np.diff(self.z) / np.diff(self.knots)
-        beyond = x - x.clip(self.knots[0], self.knots[-1])
-        z = np.interp(x, self.knots, self.z) + beyond * np.where(beyond < 0, slopes[0], slopes[-1])
+        slopes = np.diff(self.z) / np.diff(self.x)
+        beyond = x - x.clip(self.x[0], self.x[-1])
+        z = np.interp(x, self.x, self.z) + beyond * np.where(beyond < 0, slopes[0], slopes[-1])
         return np.array([log_ndtr(-z)] * 2)

@@ -18,7 +18,7 @@ from ...core.arrays import Floats, Ints, blocks, total
 from ...core.hypothesis import Hypothesis
 from ...core.method_of_types import every_type, log_types
 from ...procedures.hints.pairwise import TIE, PairwiseError
-from .rival_tail import ListedTail, SmoothTail, levels, sampled_tail
+from .rival_tail import ListedTail, SmoothTail, knots, sampled_tail
 from .tilt import SCORE_A, TOTALS_AND_DIFFERENCE, Tilt
 
 NEARLY_DISJOINT = 0.98
@@ -27,8 +27,8 @@ NEARLY_DISJOINT = 0.98
 _FEW_LIKELY_TYPES = 600
 """With so few, a slight move of the pooled law reorders whole steps of the tail."""
 
-# What the approximation adds to an error bar. These were measured against whole tables of 1,000
-# rows: in all, and with the tail that is listed against π or against each trial's own pooled law.
+# Allowances in the error bar: for the rivals' dependence, and for a tail that is listed against π
+# or against each trial's own pooled law. scripts/calibration.py checks the coverage that results.
 _ERROR_OF_INDEPENDENCE = 0.003
 _ERROR_AGAINST_PI = 0.01
 _ERROR_AGAINST_THE_POOL = 0.005
@@ -77,8 +77,8 @@ class IndependentRivals:
         pi, n = hypothesis.model.pi, hypothesis.n
         rivals = hypothesis.model.M - len(hypothesis.truth)
         if log_types(pi, n) >= np.log(most_types):
-            # Beyond the last level the union ratio is within ½% of 1.
-            found = levels(pairwise, pi, n, least_chance=0.01 / rivals)
+            # Beyond the last knot the union ratio is within ½% of 1.
+            found = knots(pairwise, pi, n, least_chance=0.01 / rivals)
             if len(found) < 3:
                 return None
             tail = sampled_tail(pairwise, pi, n, found) if sampled else SmoothTail(pairwise, found)

@@ -46,15 +46,15 @@ def _from_the_centre(stratum: Stratum, pairwise: PairwiseError, sources: Floats)
     regressor = gradient - row_means(gradient)
     theta = (centre * regressor * log_ratios).sum() / (centre * regressor**2).sum()
 
-    # Under the tilt the straying row has the dispersion 1/(1 − θ), which alone costs it about
-    # K/2(1 − θ) nats. The large deviations take no account of that. So where θ is well above the
-    # ½ of a linear score, it is lowered until that cost is no more than the row's own and its
-    # noise.
+    # At the slope θ the straying row has the dispersion 1/(1 − θ), so a usual draw of it costs
+    # K/(2(1 − θ)) nats. The large deviations take no account of that. So θ is capped where this
+    # equals the row's cost at the centre plus 0.65·K, a little over the K/2 of an untilted row.
+    # A score that is linear in the counts has θ = ½ and no such dispersion, and is left alone.
     K = np.count_nonzero(sources.any(0))
     if theta > 0.55:
         theta = min(theta, 1 - K / (2 * costs[stratum.straying].sum() + 1.3 * K))
 
-    dispersions = np.full((3, 1), 1.5)
+    dispersions = np.full((3, 1), 1.5)  # for the first grids only, which `solved` lays anew
     dispersions[straying_row(stratum, pairwise)] = 1 / (1 - theta)
     slopes = np.append(row_means(log_ratios - theta * gradient), [theta, theta])
     start = Tilt.about(pairwise.score, sources, slopes, centre, np.sqrt(centre * dispersions))
@@ -91,7 +91,7 @@ def _in_any_direction(pairwise: PairwiseError, sources: Floats) -> Tilt | None:
     deviations = (1 + farthest[:, None] / HALF_WIDTH) * np.sqrt(sources + 1)
     nodes = min(NODES + 3 * farthest[REST], np.sqrt(_MOST_TABULATED / K))
 
-    theta = 1 - K / (2 * margin + 2 * K)  # b's mean score K/2(1 − θ) is then the margin and K
+    theta = 1 - K / (2 * margin + 2 * K)  # b's mean score K/(2(1 − θ)) is then the margin and K
     slopes = np.array([0, 0, 0, theta, theta])
     start = Tilt.about(pairwise.score, sources, slopes, sources, deviations, int(max(nodes, NODES)))
     return start.solved(TOTALS_AND_DIFFERENCE, pairwise.margin, regrid=False)

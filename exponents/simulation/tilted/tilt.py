@@ -137,8 +137,8 @@ class Tilt:
         moves = means_given_r - means[:, None]
         covariances = (moves * law_of_r[..., None]).mT @ moves
         for row, within in zip((A, B), covariances_given_r, strict=True):
-            its_two_sums = slice(row, None, SCORE_A)
-            covariances[:, its_two_sums, its_two_sums] += np.einsum(
+            its_two_sums = np.array([row, SCORE_A + row])
+            covariances[:, its_two_sums[:, None], its_two_sums] += np.einsum(
                 "yr,yrij->yij", law_of_r, within
             )
         return Moments(float(cumulants.sum()), means, covariances, (laws[A], laws[B], law_of_r))
