@@ -29,7 +29,10 @@ from .core.rules import NoAnswerError
 from .detection import Detection, Monitor, detect
 from .procedures import error_exponent
 from .procedures.contrast import Contrast
+from .procedures.functions import Decision
+from .procedures.procedure import Procedure
 from .procedures.reject import Reject
+from .procedures.verdicts import Verdicts
 from .reading.counting import count_symbols
 from .simulation import (
     CrossCheck,
@@ -53,6 +56,7 @@ from .theorems import (
 __all__ = [
     "Contrast",
     "CrossCheck",
+    "Decision",
     "Detection",
     "ErrorProbability",
     "Exponent",
@@ -61,12 +65,14 @@ __all__ = [
     "Monitor",
     "NoAnswerError",
     "Probability",
+    "Procedure",
     "Quantised",
     "Reject",
     "SampleSize",
     "StoppingTime",
     "TradeOff",
     "UncertifiedWarning",
+    "Verdicts",
     "bhattacharyya",
     "chernoff",
     "count_symbols",

@@ -12,8 +12,9 @@ import exponents as ex
 from exponents.detection import iid
 from exponents.procedures import Given
 from exponents.procedures.gl import procedure, sets, swaps
-from exponents.procedures.gl.sets import members, set_scores
+from exponents.procedures.gl.sets import set_scores
 from exponents.procedures.vanishing import vanishing_threshold
+from exponents.procedures.verdicts import members
 
 MU, PI = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.3, 0.5])
 TABLE = [[70, 30], [68, 32], [31, 69], [146, 54]]
@@ -47,7 +48,7 @@ def test_the_set_named_has_the_least_statistic(setting, monkeypatch):
 @pytest.mark.parametrize("K", [2, 4, 12])
 def test_the_caps_about_a_good_set_cover_every_better_set(K):
     """Sparse counts, unequal lengths, unlike outliers and exact ties included."""
-    rng, test, M, T = np.random.default_rng(K), procedure.GL().told(Given(4)), 11, 4
+    rng, test, M, T = np.random.default_rng(K), procedure.GL().told(Given([4])), 11, 4
     every = members(np.array(list(combinations(range(M), T))), M)
     for _ in range(40):
         lengths = rng.integers(1, rng.choice([3, 20, 500]), M) + rng.choice([0, 30])

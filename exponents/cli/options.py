@@ -33,7 +33,12 @@ reject = click.option(
     help="Let the GL test answer 'none', so that its other errors have this exponent, in nats.",
 )  # fmt: skip
 outlier_count = click.option(
-    "-T", "T", type=typed.whole, default="1", metavar="N", help="The number of outliers [1]."
+    "-T",
+    "T",
+    type=typed.outlier_counts,
+    default="1",
+    metavar="N,…",
+    help="The number of outliers, or the numbers that it may be [1].",
 )
 at_most = click.option("--at-most", is_flag=True, help="From 1 to T identical outliers.")
 false_alarm = click.option(
@@ -103,7 +108,7 @@ def model_options(command: Command) -> Command:
         ),
         click.option(
             "--distinct", "--mu-file", "distinct", metavar="FILE",
-            help="In place of --mu: a table whose M rows are each sequence's own outlier law.",
+            help="In place of --mu: a table whose rows are outlier laws, dealt out in turn.",
         ),
         dialect,
         click.option(

@@ -61,7 +61,9 @@ def _command(arguments: dict[str, Any]) -> str:
         name, value = ("reject", value.rate) if isinstance(value, Reject) else (name, value)
         words.append("-T" if name == "T" else f"--{name.replace('_', '-')}")
         if value is not True:
-            words.append(",".join(map(str, np.ravel(value))))
+            words.append(
+                ",".join(map(str, sorted(value) if isinstance(value, set) else np.ravel(value)))
+            )
     return " ".join(words)
 
 

@@ -94,6 +94,12 @@ def wholes(text: str) -> list[int]:
     return values
 
 
+def outlier_counts(text: str) -> int | set[int]:
+    """One number, or the set of those that it may be."""
+    counts = set(wholes(text))
+    return counts if len(counts) > 1 else counts.pop()
+
+
 def sequence_counts(text: str) -> list[float]:
     """Like `wholes`, but `inf` is allowed."""
     endless = dict.fromkeys(["inf", "infinity", "∞"], [math.inf])

@@ -43,8 +43,12 @@ class Batch:
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
         """Lay batches end to end."""
-        names = cls.__dataclass_fields__
-        return cls(*(np.concatenate([getattr(b, name) for b in batches], -1) for name in names))
+        fields = []
+        for name in cls.__dataclass_fields__:
+            parts = [getattr(batch, name) for batch in batches]
+            is_a_batch = isinstance(parts[0], Batch)
+            fields.append(parts[0].join(parts) if is_a_batch else np.concatenate(parts, -1))
+        return cls(*fields)
 
     def put(self, index: Ints, other: Self) -> None:
         """Overwrite the points at `index` with those of `other`."""

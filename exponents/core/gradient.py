@@ -32,6 +32,7 @@ class Envelope:
     mu: Floats  # (laws, K, points)
     pi: Floats  # (K, points)
     shape: tuple[int, ...]
+    distinct: bool
     indices: tuple[Any, ...] = ()
 
     def __getitem__(self, index: Any) -> Self:
@@ -46,7 +47,7 @@ class Envelope:
         for cells in self.terms:
             for c, role in enumerate(cells.roles):
                 outlying = role in (Role.MISSED, Role.KEPT)
-                law = np.maximum(cells.sequences[c], 0) if outlying else -1
+                law = np.maximum(cells.sequences[c], 0) % len(self.mu) if outlying else -1
                 # 1 − q/p serves for −q/p, since only directions that sum to 0 count.
                 slopes = (cells.sources[c] - cells.types[c]) / cells.sources[c]
                 derivatives[cells.points, law] += (cells.sizes[c] * slopes).T
@@ -55,6 +56,5 @@ class Envelope:
         for index in self.indices:
             points = points[index]
         derivatives = derivatives[points]
-        distinct = len(self.mu) > 1
-        by_mu = derivatives[..., :-1, :] if distinct else derivatives[..., 0, :]
+        by_mu = derivatives[..., :-1, :] if self.distinct else derivatives[..., 0, :]
         return Gradient(by_mu, derivatives[..., -1, :])

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,22 +48,32 @@ def _sequence_counts(M: ArrayLike) -> Shaped:
     return array.astype(np.float64)
 
 
-def outlier_count(T: ArrayLike, M: int) -> int:
-    """T, checked against the least number of sequences."""
-    count = as_integers("T", T, 1, MOST_SEQUENCES)
-    if count.ndim:
-        raise ValueError(f"T is {T!r:.80}; give one whole number, and make a call for each T")
-    if 2 * count >= M:
+def outlier_counts(T: object, at_most: bool, M: int) -> Sequence[int]:
+    """The numbers of outliers that are allowed, rising. M is the least number of sequences."""
+    counts: Sequence[int]
+    if isinstance(T, Set):
+        if at_most:
+            raise ValueError("T is a set of numbers, so drop at_most")
+        if not T or 0 in T:
+            raise ValueError(
+                f"T is {T!r:.80}; give numbers from 1 up, and false_alarm to allow no outlier"
+            )
+        counts = sorted(as_integers("a number in T", list(T), 1, MOST_SEQUENCES).tolist())
+    else:
+        count = as_integers("T", np.asarray(T), 1, MOST_SEQUENCES)
+        if count.ndim:
+            raise ValueError(
+                f"T is {T!r:.80}; give one whole number, and make a call for each T; or a set "
+                "such as {2, 4}, if the number is unknown"
+            )
+        counts = range(1 if at_most else int(count), int(count) + 1)
+    most = counts[-1]
+    if 2 * most >= M:
         raise ValueError(
-            f"T is {count} and M is {M}; the outliers must be fewer than half of the sequences, "
-            f"so give M ≥ {2 * count + 1} or T ≤ {(M - 1) // 2}"
+            f"T is {most} and M is {M}; the outliers must be fewer than half of the sequences, "
+            f"so give M ≥ {2 * most + 1} or T ≤ {(M - 1) // 2}"
         )
-    return int(count)
-
-
-def is_unknown_number(T: int, at_most: bool) -> bool:
-    """There is always an outlier, so "at most 1" is "exactly 1"."""
-    return at_most and T > 1
+    return counts
 
 
 def error_level(error: object) -> float:
@@ -92,9 +103,11 @@ class Model:
     M
         The number of sequences, from 3. With `np.inf`, each exponent is its limit.
     T, at_most
-        There are exactly T < M/2 outliers or, with `at_most`, from 1 to T identical ones.
+        There are exactly T < M/2 outliers or, with `at_most`, from 1 to T identical ones. A
+        set, such as {2, 4}, says that the number of identical outliers is one of these.
     distinct
-        The last axis but one of `mu` gives each of the M sequences its own outlier law.
+        The last axis but one of `mu` gives each of the M sequences its own outlier law. Fewer
+        laws are dealt out in turn, so M may be any number, or infinite.
     known
         What the test knows: None, "pi", "mu" or "both".
     false_alarm
@@ -110,19 +123,20 @@ class Model:
     mu: Floats
     pi: Floats
     M: Shaped
-    T: int
+    T: Any  # an int, unless it is a set of several
     distinct: bool
     at_most: bool
     known: Known
     false_alarm: FalseAlarm
     shape: tuple[int, ...] = field(init=False, repr=False)
+    outlier_counts: Sequence[int] = field(init=False, repr=False)
 
     def __init__(
         self,
         mu: ArrayLike,
         pi: ArrayLike,
         M: ArrayLike,
-        T: int = 1,
+        T: int | Set[int] = 1,
         *,
         distinct: bool = False,
         at_most: bool = False,
@@ -131,17 +145,19 @@ class Model:
     ) -> None:
         mu, pi = as_pair(("mu", "pi"), mu, pi)
         count = _sequence_counts(M)
-        T = outlier_count(T, int(count.min(initial=MOST_SEQUENCES)))
+        least_M = int(count.min(initial=MOST_SEQUENCES))
         for name, flag in ("distinct", distinct), ("at_most", at_most):
             if not isinstance(flag, bool | np.bool_):
                 raise ValueError(f"{name} is {flag!r:.80}; give True or False")
         if not isinstance(known, str | None) or known not in (None, "pi", "mu", "both"):
             raise ValueError(f"known is {known!r:.80}; give None, 'pi', 'mu' or 'both'")
         check_false_alarm(false_alarm)
-        if distinct and (mu.ndim < 2 or (mu.shape[-2] != count).any()):
+        counts = outlier_counts(T, at_most, least_M)
+        T = frozenset(counts) if isinstance(T, Set) and len(counts) > 1 else counts[-1]
+        if distinct and (mu.ndim < 2 or not 0 < mu.shape[-2] <= least_M):
             raise ValueError(
                 f"mu has shape {mu.shape} and M is {count}; with distinct=True, "
-                "give one row of mu for each of the M sequences"
+                "give one row of mu for each of the M sequences, or fewer to deal out in turn"
             )
         shape = batch_shape(mu=mu.shape[: -2 if distinct else -1], pi=pi.shape[:-1], M=count.shape)
         laws_shape = mu.shape[-2:] if distinct else mu.shape[-1:]
@@ -154,18 +170,20 @@ class Model:
         vars(self).update(
             mu=mu, pi=pi, M=count if count.ndim else count.item(), T=T, distinct=bool(distinct),
             at_most=bool(at_most), known=known, false_alarm=false_alarm, shape=shape,
+            outlier_counts=counts,
         )  # fmt: skip
 
     @property
     def unknown_number(self) -> bool:
         """Whether the hypotheses differ in their number of outliers."""
-        return is_unknown_number(self.T, self.at_most)
+        return len(self.outlier_counts) > 1
 
 
 def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats, Floats, Ints]:
-    """The model's P points: mu as (laws, K, P), with one law or M; pi as (K, P); and M as (P,).
+    """The model's P points: mu as (laws, K, P), pi as (K, P); and M as (P,).
 
-    It is first broadcast to `shape`, if that is given.
+    Distinct laws are those of the first sequences: enough for any error to have all the copies that
+    it can use, though a point may have fewer sequences. The model is first broadcast to `shape`.
     """
     shape = model.shape if shape is None else shape
     pi = columns(model.pi, shape)
@@ -176,7 +194,9 @@ def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats,
         return columns(model.mu, shape)[None], pi, M
     laws = model.mu.shape[-2]
     mu = columns(model.mu, (*shape, laws)).reshape(len(pi), len(M), laws)
-    return mu.transpose(2, 0, 1), pi, M
+    copies = max(model.outlier_counts[-1], 2)
+    sequences = np.arange(min(laws * copies, M.max(initial=laws)))
+    return mu.transpose(2, 0, 1)[sequences % laws], pi, M
 
 
 def point_of(model: Model, index: tuple[int, ...]) -> Model:
@@ -188,6 +208,13 @@ def point_of(model: Model, index: tuple[int, ...]) -> Model:
         pi=np.broadcast_to(model.pi, model.shape + laws[-1:])[index],
         M=np.broadcast_to(model.M, model.shape)[index],
     )
+
+
+def dealt_out(model: Model) -> Model:
+    """A model of one point, with a row of `mu` for every sequence if its outliers are distinct."""
+    if not model.distinct or model.M == len(model.mu):
+        return model
+    return replace(model, mu=model.mu[np.arange(model.M) % len(model.mu)])
 
 
 def require_one_point(model: Model, purpose: str) -> None:

@@ -102,17 +102,17 @@ def abridged(lines: list[str]) -> str:
 
 def either(first: Probability, second: Probability) -> Probability:
     """The chance of one of two disjoint events, which were estimated apart."""
+    # A test may be unable to make one kind of mistake. An upper limit then says only how few trials
+    # there were, so it gives way to an estimate.
     small, large = sorted((first, second), key=lambda p: p.log_value)
-    if small.log_value == -np.inf:
+    if small.log_value == -np.inf or small.is_upper_limit:
         return large
+    if large.is_upper_limit:
+        return small
     ratio = np.exp(small.log_value - large.log_value)
-    if small.is_upper_limit:  # a limit adds to the error of the larger part, and not to its value
-        added_value, added_error = 0, ratio
-    else:
-        added_value, added_error = ratio, ratio * small.relative_error
     return Probability(
-        log_value=min(large.log_value + np.log1p(added_value), 0),
-        relative_error=np.hypot(large.relative_error, added_error) / (1 + added_value),
+        log_value=min(large.log_value + np.log1p(ratio), 0),
+        relative_error=np.hypot(large.relative_error, ratio * small.relative_error) / (1 + ratio),
         method=small.method if large.method == "exact" else large.method,
         trials=first.trials + second.trials,
     )

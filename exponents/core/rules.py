@@ -48,10 +48,10 @@ def refuse_theorem_12(unknown_number: bool, distinct: bool) -> None:
         )
 
 
-def rule_for(known: str | None, T: int, unknown_number: bool, distinct: bool) -> Rule:
+def rule_for(known: str | None, most_outliers: int, unknown_number: bool, distinct: bool) -> Rule:
     """The paper's test for a setting."""
     refuse_theorem_12(unknown_number, distinct)
-    if known == "mu" and (T > 1 or distinct):
+    if known == "mu" and (most_outliers > 1 or distinct):
         raise NoAnswerError(
             "the paper has a test that knows only mu for just one outlier with one law "
             "(Appendix C); let the test know pi, both laws or neither"

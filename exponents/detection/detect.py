@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -18,15 +18,14 @@ from ..core.model import (
     FalseAlarm,
     as_integers,
     check_false_alarm,
-    is_unknown_number,
-    outlier_count,
+    outlier_counts,
 )
 from ..core.progress import ticking
 from ..procedures import Given, Test
 from ..procedures.gl import GL
 from ..reading.counts import Cells, Entries, Reading, as_counts
 from . import sparse
-from .flags import procedure_for
+from .flags import judge_for, procedure_for
 from .level import significance
 
 
@@ -145,7 +144,7 @@ def _refuse_impossible_rows(counts: Ints, mu: Floats | None, pi: Floats | None, 
 @ticking("Testing")
 def detect(
     counts: Any,
-    T: int = 1,
+    T: int | Set[int] = 1,
     *,
     at_most: bool = False,
     mu: ArrayLike | None = None,
@@ -200,8 +199,7 @@ def detect(
     cells, mu, pi = cells_for(K, mu, pi)
     read = as_counts(counts, entries, cells)
     counts, labels, symbols = read.counts, read.labels, read.symbols
-    T = outlier_count(T, counts.shape[0])
-    at_most = is_unknown_number(T, at_most)
+    sizes = outlier_counts(T, at_most, counts.shape[0])
     if not isinstance(counts, np.ndarray):
         if mu is not None or pi is not None or test not in (None, "gl"):
             raise ValueError(
@@ -212,23 +210,23 @@ def detect(
             Reading(sparse.folded(counts), labels, None), T, at_most=at_most,
             false_alarm=false_alarm, dispersion=dispersion, rng=rng,
         )  # fmt: skip
-        scores, rows = sparse.best_rows(GL().told(Given(T, at_most)), counts)
+        scores, rows = sparse.best_rows(GL().told(Given(sizes)), counts)
         outliers = sorted(rows.tolist()) if found.outliers else []
-        return replace(found, outliers=outliers, scores=scores, exhaustive=T == 1)
+        return replace(found, outliers=outliers, scores=scores, exhaustive=sizes[-1] == 1)
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
     mu = _known_law("mu", mu, counts, symbols)
     pi = _known_law("pi", pi, counts, symbols)
-    _refuse_impossible_rows(counts, mu, pi, T)
-    given = Given(T, at_most, mu, pi)
+    _refuse_impossible_rows(counts, mu, pi, sizes[-1])
+    given = Given(sizes, mu, pi)
     procedure = procedure_for(test, given, false_alarm, dispersion)
     verdicts = procedure.decide(counts[None], coin=np.random.default_rng(rng).random())
     rows = verdicts.named[0][verdicts.named[0] >= 0]
     outliers = [] if verdicts.silent[0] else sorted(rows.tolist())
 
     # Whichever test names the rows, the evidence of an outlier is the likelihood ratio.
-    judge = GL().told(given).against_no_outlier
+    judge = judge_for(given).against_no_outlier
     best = verdicts.likeliest
     if best is None or judge.given.known != given.known:
         best = judge.rank(counts[None]).named

@@ -8,6 +8,17 @@ from ..procedures.vanishing import Vanishing
 from .level import AtLevel
 
 
+def judge_for(given: Given) -> GL:
+    """The GL test that weighs the evidence for another test.
+
+    If the paper has none that uses the laws given, it is the one that knows no law.
+    """
+    try:
+        return GL().told(given)
+    except NoAnswerError:
+        return GL().told(Given(given.sizes))
+
+
 def procedure_for(
     test: Test, given: Given, false_alarm: FalseAlarm, dispersion: float | None
 ) -> Procedure:
@@ -16,7 +27,7 @@ def procedure_for(
         return namer
     if namer.abstains:
         raise NoAnswerError(f"the {namer.title} has its own rule for 'none'; drop false_alarm")
-    judge = namer if isinstance(namer, GL) else GL().told(given)
+    judge = namer if isinstance(namer, GL) else judge_for(given)
     if false_alarm == "vanishing":
         return Vanishing(namer=namer, judge=judge, given=given)
     judge = judge.against_no_outlier

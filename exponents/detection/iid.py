@@ -6,6 +6,7 @@ is exact whatever π is. The draws are seeded by the table's margins, so a table
 """
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -27,7 +28,7 @@ _CLEAR = 1e-6  # below this, the tail bound needs no draws
 _FIRST = 128  # draws; each later stage doubles their number
 
 
-def log_sets(M: int, sizes: range) -> float:
+def log_sets(M: int, sizes: Sequence[int]) -> float:
     return np.logaddexp.reduce([log_choose(M, size) for size in sizes])
 
 
@@ -62,9 +63,9 @@ class Null:
 
     @classmethod
     def of(cls, judge: GL, lengths: Ints, totals: Ints) -> "Null":
-        T, at_most, mu, pi = judge.given
+        sizes, mu, pi = judge.given
         totals = np.sort(totals[totals > 0]) if pi is None else (pi > 0).astype(np.int64)
-        digest = hashlib.blake2b(f"{T} {at_most} {len(lengths)}".encode(), digest_size=16)
+        digest = hashlib.blake2b(f"{list(sizes)} {len(lengths)}".encode(), digest_size=16)
         for part in lengths, totals, mu, pi:
             digest.update(b"" if part is None else part.tobytes())
         return cls(int.from_bytes(digest.digest()), judge, lengths, totals)

@@ -180,6 +180,8 @@ def uneven_p_value(judge: GL, counts: Ints, best: Ints) -> tuple[float, Ints]:
 def dispersion_of(counts: Ints, named: Ints, pi: Floats | None) -> float:
     """Pearson's χ² over its degrees of freedom, in the rows not named. For i.i.d. data it is 1."""
     others = np.delete(counts, named, 0)
+    if not len(others):
+        return 1.0
     lengths = others.sum(1, dtype=float)
     law = others.sum(0) / lengths.sum() if pi is None else pi
     squares = np.einsum("j,jy,jy->y", 1 / lengths, others, others)[law > 0] @ (1 / law[law > 0])

@@ -11,9 +11,9 @@ from typing import Any
 from ..core.exponent import Exponent
 from ..core.model import Model
 from ..core.progress import ticking
+from .functions import ScoreFunction
 from .given import Given
 from .procedure import NAMED_TESTS, Procedure
-from .user import UserTest
 
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
@@ -29,7 +29,7 @@ def as_procedure(test: Test, given: Given) -> Procedure:
     if test is None or (isinstance(test, str) and test in NAMED_TESTS):
         test = NAMED_TESTS[test or "gl"]()
     elif callable(test) and not isinstance(test, type):
-        test = UserTest(test)
+        test = ScoreFunction(test)
     if not isinstance(test, Procedure):
         raise ValueError(
             f"test is {test!r:.60}; give {', '.join(map(repr, sorted(NAMED_TESTS)))}, "
@@ -48,15 +48,15 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
         The laws, the number of sequences, and what the test is told. It may be a batch.
     test
         None or "gl" for the test that the model's flags describe; "mean", "median",
-        "leave-one-out" or "mmd"; a test object; or a function from counts of shape (M, K) to M
-        scores, of which the T highest are named. A function must treat the rows alike. It runs
-        much faster if it also takes a stack of tables, of shape (…, M, K).
+        "leave-one-out" or "mmd"; a test object, such as a `Decision`; or a function from counts of
+        shape (M, K) to M scores, of which the T highest are named. A function runs much faster if
+        it also takes a stack of tables, of shape (…, M, K).
 
     Returns
     -------
     Exponent
         For the GL test, that of `gl_exponent`; for `Reject`, the less of that and
-        `reject_exponent`. For a test that has only scores, the cost of the cheapest error that a
+        `reject_exponent`. For any other test, the cost of the cheapest error that a
         search finds: an upper bound, with that error as its minimiser.
 
     References
@@ -71,4 +71,5 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
     ...     print(f"{error_exponent(model, test):.5f}", end=" ")
     0.05739 0.05414 0.05852 0.06069 0.17435
     """
-    return as_procedure(test, Given.of(model)).exponent(model)
+    # A batch has laws for each point, so the test learns those that it knows point by point.
+    return as_procedure(test, Given(model.outlier_counts)).exponent(model)

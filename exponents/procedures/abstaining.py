@@ -16,6 +16,7 @@ from .hints import Hints
 from .hints.centres import Centre, strata_near
 from .hints.stratum import Stratum
 from .procedure import Procedure
+from .regions import Region
 from .verdicts import Mistake, Verdicts
 
 FEW_ROWS = 12
@@ -50,6 +51,11 @@ class Abstaining(Procedure):
             likeliest=judged.likeliest,
         )
 
+    def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
+        if mistake is Mistake.WRONG_NAME and self.namer is not self.judge:
+            return self.namer.region(hypothesis, mistake)  # which holds this test's
+        return super().region(hypothesis, mistake)
+
     def prepared_for(self, hypothesis: Hypothesis) -> Self:
         if not hypothesis.has_outliers:  # any name is a false alarm, whoever gives it
             return replace(self, namer=self.judge)
@@ -79,18 +85,20 @@ class AbstainingHints(Hints, Generic[AnyAbstaining]):
     def __init__(self, test: AnyAbstaining) -> None:
         self.test = test
         self.treats_rows_alike = test.judge.hints.treats_rows_alike
+        self.depends_on_order = test.namer.hints.depends_on_order
+        self.leader_screen = test.namer.hints.leader_screen
         self.decision_cost = test.judge.hints.decision_cost
         if test.namer is not test.judge:
             self.decision_cost += test.namer.hints.decision_cost
 
-    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum]:
+    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum] | None:
         if mistake is Mistake.FALSE_ALARM:
             return self.false_alarms(hypothesis, self.test.threshold(hypothesis))
         if mistake is Mistake.MISS:
             return strata_near(hypothesis, mistake, [self.centre_of_misses(hypothesis)])
         return self.wrong_names(hypothesis)
 
-    def wrong_names(self, hypothesis: Hypothesis) -> list[Stratum]:
+    def wrong_names(self, hypothesis: Hypothesis) -> list[Stratum] | None:
         return self.test.namer.hints.strata(hypothesis, Mistake.WRONG_NAME)
 
     @np.errstate(all="ignore")

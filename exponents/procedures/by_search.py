@@ -1,97 +1,148 @@
 """The exponent of a test that has no theorem: the cost of the cheapest error that is found."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
+from ..core.cells import ANY_SEQUENCE, Cells, Role
+from ..core.entropy import midpoint
 from ..core.exponent import Exponent
-from ..core.hypothesis import NO_ROWS, Hypothesis
+from ..core.hypothesis import Hypothesis
 from ..core.minimiser import Minimiser
 from ..core.model import Model, flatten, point_of
-from ..solvers.search import LIMIT, MOVED, REST, Errors, Search, cells, local_minima
+from ..solvers.search import Candidates, Precision
+from .regions import Region
 
-_GREATEST_M_RESOLVED = 10**6
-"""A larger M changes an exponent by less than the search can resolve."""
+VERY_LONG = 2**40
+"""The length at which a test's exponent is searched for. Terms like (log n)/n have vanished."""
 
-
-class Scored(Protocol):
-    title: ClassVar[str]
-    sees_every_row: ClassVar[bool]
-
-    def prepared_for(self, hypothesis: Hypothesis) -> Self: ...
-
-    def search(self, M: int, n: float) -> Search: ...
+_PRECISION = Precision(tolerance=1e-6)
 
 
-def _cheapest(test: Scored, outliers: Floats, pi: Floats, M: Ints, T: int) -> Errors:
-    """One error for each point, at an infinite cost where none is found."""
-    sizes, sources = cells(outliers, pi, M, T)
-    best = Errors(np.arange(len(M)), sizes.copy(), sources.copy(), np.full(len(M), np.inf))
-    for block in blocks(len(M), sources[..., 0].size * 8):
-        found = local_minima(sizes[:, block], sources[..., block], test.search(int(M[0]), LIMIT))
-        owners, first = np.unique(found.owners, return_index=True)
-        best.put(block[owners], found.take(first))
-    return best
+def _cheapest(region: Region, mu: Floats, pi: Floats, M: Ints) -> tuple[Candidates, Floats]:
+    """One error for each point, at an infinite cost if there is none; and the rows that it names.
 
-
-def _worst_set(test: Scored, mu: Floats, pi: Floats, T: int) -> Ints:
-    """Of distinct laws (M, K), the T outliers that seem worst: the missed one, then the others.
-
-    The set grows by the outlier that makes its error cheapest, as the missed one or beside it.
+    The search competes with the tie, in which an outlier and a typical row both have the type
+    ∝ √(μπ). No test can tell which is which, so it errs there half the time.
     """
-    M = len(mu)
-    chosen = NO_ROWS
-    for size in range(1, T + 1):
-        free = np.setdiff1d(np.arange(M), chosen)
+    best = region.sources(mu, pi, M)
+    cells = len(region.outlier_sizes)
+    points = np.arange(len(M))
+    costs, middles = midpoint(best.sources[:cells], pi, axis=1)
+    missed = costs.argmin(0)
+    best.cost = costs[missed, points]
+    best.roots[missed, :, points] = best.roots[cells, :, points] = np.sqrt(
+        middles[missed, :, points]
+    )
+    named = best.sizes * (np.arange(len(best.sizes)) <= cells)[:, None]
+    named[missed, points] = 0
+
+    for block in blocks(len(M), 8 * best.roots[..., 0].size):
+        sources = Candidates.at_sources(best.sizes[:, block], best.sources[..., block])
+        minima = region.minima(sources, _PRECISION)
+        minima = minima.take(np.unique(minima.points, return_index=True)[1])
+        minima = minima.where(minima.cost < best.cost[block[minima.points]] * (1 + 1e-6))
+        if len(minima):
+            places = block[minima.points]
+            named[:, places] = region.named(minima)
+            best.put(places, replace(minima, points=places))
+    return best, named
+
+
+def _worst_outliers(region: Region, mu: Floats, pi: Floats, M: int) -> Ints:
+    """Of distinct laws (laws, K), the set that seems worst.
+
+    It starts from the laws that are nearest to π. Then each place in turn takes the law that makes
+    the error cheapest.
+    """
+    chosen = np.argsort(midpoint(mu, pi, axis=1)[0], kind="stable")[: region.outliers]
+    for place in range(region.outliers):
+        free = np.setdiff1d(np.arange(len(mu)), np.delete(chosen, place))
         free = free[np.unique(mu[free], axis=0, return_index=True)[1]]
-        sets = np.column_stack([np.tile(chosen, (len(free), 1)), free])
-        sets = np.vstack([sets, np.roll(sets, 1, axis=1)]) if size > 1 else sets
+        sets = np.tile(chosen, (len(free), 1))
+        sets[:, place] = free
         laws = mu[sets].transpose(1, 2, 0)
-        typical = np.tile(pi[:, None], len(sets))
-        chosen = sets[_cheapest(test, laws, typical, np.full(len(sets), M), size).cost.argmin()]
+        errors, _ = _cheapest(region, laws, np.tile(pi[:, None], len(sets)), np.full(len(sets), M))
+        chosen = sets[errors.cost.argmin()]
     return chosen
 
 
-def _minimiser(
-    errors: Errors, sources: Floats, sequences: Ints, shape: tuple[int, ...]
-) -> Minimiser:
-    sizes = errors.sizes * (errors.cost < np.inf)
-    types = errors.types
-    alike = (np.abs(types[MOVED] - types[REST]) < 1e-6).all(0)
-    alike &= sizes[REST] > 0
-    sizes[REST], sizes[MOVED] = sizes[REST] + alike * sizes[MOVED], ~alike * sizes[MOVED]
-    labels = ("missed", "named", "rest", "rest") + ("kept",) * (len(sizes) - MOVED - 1)
-    members, sequences = (
-        a.T.reshape(*shape, len(labels)).astype(np.int64) for a in (sizes, sequences)
+def _as_cells(errors: Candidates, named: Floats, sequences: Ints) -> Cells:
+    """Part each cell by whether its rows are named, and merge those that are then alike.
+
+    `sequences` has an entry for each of the outliers' cells.
+    """
+    outliers = len(sequences)
+    unnamed = errors.sizes - named
+    C = len(named)
+    roles = [Role.MISSED] * outliers + [Role.REST] * (C - outliers)
+    roles += [Role.KEPT] * outliers + [Role.NAMED] * (C - outliers)
+    sizes = np.vstack([unnamed, named]) * (errors.cost < np.inf)
+    types = np.tile(errors.types, (2, 1, 1))
+    sequences = np.tile(
+        np.vstack([sequences, np.full((C - outliers, len(errors)), ANY_SEQUENCE)]), (2, 1)
     )
-    types, sources = (np.moveaxis(a, 2, 0).reshape(*shape, *a.shape[:2]) for a in (types, sources))
-    return Minimiser(labels, members, types, sources, sequences)[()]
+    for later in range(len(roles)):
+        for earlier in range(roles.index(roles[later]), later):
+            alike = (np.abs(types[earlier] - types[later]) < 1e-9).all(0) & (sizes[earlier] > 0)
+            alike &= (sequences[earlier] == sequences[later]) & (roles[earlier] is roles[later])
+            sizes[earlier] += np.where(alike, sizes[later], 0)
+            sizes[later, alike] = 0
+    sources = np.tile(errors.sources, (2, 1, 1))
+    return Cells(tuple(roles), sizes, sources, types, sequences, errors.points)
+
+
+def _minimiser(found: list[Cells], pi: Floats, shape: tuple[int, ...]) -> Minimiser:
+    """With the rows that are at fault first, and none that no point needs."""
+    whole = Minimiser.assemble(found, pi, shape)
+    rows = np.argsort(np.array(whole.labels) == Role.KEPT, kind="stable")
+    labels = tuple(whole.labels[row] for row in rows)
+    sizes, sequences = whole.sizes[..., rows], whole.sequences[..., rows]
+    types, sources = whole.types[..., rows, :], whole.sources[..., rows, :]
+    return Minimiser(labels, sizes, types, sources, sequences)[...]
+
+
+def _batches(model: Model, M: Ints, sees_every_row: bool) -> list[Ints]:
+    """The points that one search can take together: those at which the test is the same."""
+    if model.known or model.distinct:
+        return list(np.arange(len(M))[:, None])
+    if sees_every_row:
+        return [np.flatnonzero(M == sequences) for sequences in np.unique(M)]
+    return [np.arange(len(M))] if len(M) else []
+
+
+def _search(region: Region, mu: Floats, pi: Floats, M: Ints) -> tuple[Floats, Cells]:
+    """The cost and the cells of each point's cheapest error. Distinct laws come one point at a
+    time."""
+    sequences = np.full((len(region.outlier_sizes), len(M)), ANY_SEQUENCE)
+    if region.distinct:
+        sequences[:, 0] = _worst_outliers(region, mu[: M[0], :, 0], pi[:, 0], M[0])
+        mu = mu[sequences[:, 0]]
+    errors, named = _cheapest(region, mu, pi, M)
+    return errors.cost, _as_cells(errors, named, sequences)
 
 
 @np.errstate(all="ignore")
-def by_search(test: Scored, model: Model) -> Exponent:
-    mu, pi, true_M = flatten(model)
-    M = np.minimum(true_M, _GREATEST_M_RESOLVED)
-    T = model.T
-    members = np.full((model.T if model.distinct else 1, len(M)), -1)
-    outliers = mu[: len(members)].copy()
-    sizes, sources = cells(outliers, pi, M, T)
-    errors = Errors(np.arange(len(M)), sizes, sources, np.empty(len(M)))
-    for count in np.unique(M) if test.sees_every_row else M[:1]:
-        points = np.flatnonzero((M == count) | (not test.sees_every_row))
-        first = point_of(model, np.unravel_index(points[0], model.shape))
-        first = replace(first, M=count)
-        ready = test.prepared_for(Hypothesis(first, LIMIT, np.arange(T)))
-        for b in points if model.distinct else ():
-            members[:, b] = _worst_set(ready, mu[..., b], pi[:, b], T)
-            outliers[..., b] = mu[members[:, b], :, b]
-        errors.put(points, _cheapest(ready, outliers[..., points], pi[:, points], M[points], T))
-
-    errors.sizes[REST] += true_M - M
-    sequences = np.full(sizes.shape, -1)
-    sequences[[0, *range(MOVED + 1, MOVED + len(members))]] = members
-    minimiser = _minimiser(errors, cells(outliers, pi, M, T)[1], sequences, model.shape)
-    name = f"Exponent of the {test.title}"
-    return Exponent.of(name, np.zeros(len(M)), errors.cost, False, minimiser, solver="search")
+def by_search(
+    title: str, region_under: Callable[[Hypothesis], Region], sees_every_row: bool, model: Model
+) -> Exponent:
+    """`region_under` gives the test's errors under a hypothesis of one point."""
+    mu, pi, M = flatten(model)
+    least = np.full(len(M), np.inf)
+    minimisers: list[Cells] = []
+    for points in _batches(model, M, sees_every_row):
+        first = point_of(model, tuple(map(int, np.unravel_index(points[0], model.shape))))
+        costs, found = [], []
+        for outliers in model.outlier_counts:
+            region = region_under(Hypothesis(first, VERY_LONG, np.arange(outliers)))
+            cost, cells = _search(region, mu[..., points], pi[:, points], M[points])
+            costs.append(cost)
+            found.append(replace(cells, points=points))
+        least[points] = np.min(costs, axis=0)
+        worst = np.argmin(costs, axis=0)
+        minimisers += [cells.take(np.flatnonzero(worst == i)) for i, cells in enumerate(found)]
+    minimiser = _minimiser(minimisers, pi, model.shape)
+    name = f"Exponent of the {title}"
+    return Exponent.of(name, np.zeros(len(M)), least, False, minimiser, solver="search")

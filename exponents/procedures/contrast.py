@@ -7,9 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from ..solvers.search import MISSED, MOVED, NAMED, Search
-from .scored import Scored, difference
+from ..core.arrays import Bools, Floats, Ints
+from ..core.hypothesis import Hypothesis
+from ..solvers.search import Candidates
+from .hints import Hints
+from .hints.stratum import Stratum
+from .regions import Region, rival_margin, swapped
+from .scored import Scored, refuse_nan
+from .verdicts import Mistake
 
 
 def _sorted(rows: Floats) -> Floats:
@@ -23,7 +28,7 @@ def _sorted(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Rows:
-    """Counts, of shape (rows, symbols, …). Each row may stand for several equal ones.
+    """Counts, of shape (rows, symbols, tables). Each row may stand for several equal ones.
 
     Every property has that shape, or broadcasts to it, and means are weighted by the lengths.
     """
@@ -72,22 +77,91 @@ class Contrast(Scored):
     by_mean: ClassVar[bool] = False
     """Whether the other rows enter only by their mean, which shortens that search."""
 
-    decision_cost = 4
+    sees_every_row = False
 
     @abstractmethod
     def distance(self, rows: Rows) -> Floats:
-        """A number for each row: the shape of `rows.counts`, without the axis of symbols."""
+        """A number for each row of each table: (rows, tables)."""
 
     @np.errstate(all="ignore")
+    def distances(self, rows: Rows) -> Floats:
+        """`distance`, checked."""
+        found = np.asarray(self.distance(rows), float)
+        expected = len(rows.counts), rows.counts.shape[2]
+        if found.shape != expected:
+            raise ValueError(
+                f"the {self.title}'s distance must turn rows of shape {rows.counts.shape} into an "
+                f"array of shape {expected}, and not {found.shape}; the symbols are on axis 1"
+            )
+        refuse_nan(found.T, rows.counts.transpose(2, 0, 1))
+        return found
+
     def scores(self, tables: Ints) -> Floats:
         lengths = tables[0].sum(1, dtype=float)[:, None]
         counts = np.ascontiguousarray(tables.transpose(1, 2, 0), float)
-        return lengths * self.distance(Rows(counts, lengths[:, None]))
+        return lengths * self.distances(Rows(counts, lengths[:, None]))
 
-    def search(self, M: int, n: float) -> Search:
-        def lead(types: Floats, sizes: Floats) -> Floats:
-            rows = Rows(types, np.ones((len(types), 1, 1, 1)), sizes[:, None, None])
-            distances = self.distance(rows)
-            return difference(distances[NAMED], distances[MISSED])
+    def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
+        outliers = len(hypothesis.truth)
+        return _ByCells(
+            outliers=outliers, distinct=hypothesis.model.distinct, test=self, n=hypothesis.n
+        )
 
-        return Search(lead, not self.by_mean, MOVED + self.given.T, n)
+    @property
+    def hints(self) -> Hints:
+        return _ContrastHints(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ByCells(Region):
+    """A contrast's errors. Each cell is scored once, whatever its size."""
+
+    test: Contrast
+    n: int
+
+    may_be_rough = False
+
+    def cut(self, rows: Ints) -> Floats:
+        if not self.test.by_mean:
+            return super().cut(rows)
+        # An error needs one row of each side, and the others are cheapest at their mean.
+        sizes = np.array([np.ones(len(rows)), rows - 1])
+        return sizes[sizes.any(1)]
+
+    def counts_read(self, tables: Candidates) -> int:
+        return tables.roots[..., 0].size
+
+    def _distances(self, types: Floats, sizes: Floats) -> Floats:
+        # An empty cell repeats the first of its side, so that it adds no score of its own.
+        if not sizes.all():
+            outlying = len(self.outlier_sizes)
+            firsts = np.where(np.arange(len(types)) < outlying, 0, outlying)
+            types = np.where(sizes[:, None] > 0, types, types[firsts])
+        lengths = np.full((len(types), 1, 1), float(self.n))
+        return self.test.distances(Rows(self.n * types, lengths, sizes[:, None]))
+
+    def margin(self, types: Floats, sizes: Floats, shuffles: Ints) -> Floats:
+        distances = self._distances(types, sizes)
+        cells = len(self.outlier_sizes)
+        return rival_margin(distances[:cells], distances[cells:])
+
+    def named(self, errors: Candidates) -> Floats:
+        distances = self._distances(errors.types, errors.sizes)
+        return swapped(distances, errors.sizes, len(self.outlier_sizes))
+
+
+class _ContrastHints(Hints):
+    decision_cost = 4
+
+    def __init__(self, test: Contrast) -> None:
+        self.test = test
+        if test.by_mean:
+            self.leader_screen = self._leader_outscores
+
+    def _leader_outscores(self, stratum: Stratum, counts: Ints) -> Bools:
+        n = stratum.hypothesis.n
+        sizes = stratum.sizes[:, None, None]
+        lengths = np.full(sizes.shape, float(n))
+        distances = self.test.distances(Rows(counts.transpose(1, 2, 0) / sizes, lengths, sizes))
+        leader = len(stratum.hypothesis.truth)
+        return distances[leader] >= distances[:leader].min(0) - 1e-9

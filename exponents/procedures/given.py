@@ -1,5 +1,6 @@
 """What a test is told."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.arrays import Floats
@@ -7,10 +8,9 @@ from ..core.model import Known, Model
 
 
 class Given(NamedTuple):
-    """There are exactly T outliers, or from 1 to T. A law that the test does not know is None."""
+    """The numbers of outliers that there may be, and the laws. One that is unknown is None."""
 
-    T: int = 1
-    at_most: bool = False
+    sizes: Sequence[int] = (1,)
     mu: Floats | None = None
     pi: Floats | None = None
 
@@ -18,12 +18,16 @@ class Given(NamedTuple):
     def of(cls, model: Model) -> "Given":
         mu = model.mu if model.known in ("mu", "both") else None
         pi = model.pi if model.known in ("pi", "both") else None
-        return cls(model.T, model.unknown_number, mu, pi)
+        return cls(model.outlier_counts, mu, pi)
 
     @property
-    def sizes(self) -> range:
-        """The sizes that the set of outliers may have."""
-        return range(1 if self.at_most else self.T, self.T + 1)
+    def T(self) -> int:
+        """The greatest number of outliers."""
+        return self.sizes[-1]
+
+    @property
+    def unknown_number(self) -> bool:
+        return len(self.sizes) > 1
 
     @property
     def known(self) -> Known:

@@ -1,17 +1,21 @@
 """What a test is: a decision on a table of counts, and the exponent of its errors."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
-from ..core.arrays import Ints
+from numpy.typing import NDArray
+
+from ..core.arrays import Bools, Ints
 from ..core.exponent import Exponent
 from ..core.hypothesis import NO_ROWS, Hypothesis
 from ..core.model import Model
-from ..core.rules import NoAnswerError
+from .by_search import by_search
 from .given import Given
 from .hints import Hints
-from .verdicts import Verdicts
+from .regions import Region, by_answers
+from .verdicts import Mistake, Verdicts, members
 
 NAMED_TESTS: dict[str, type["Procedure"]] = {}
 
@@ -25,8 +29,11 @@ class Procedure(ABC):
     name: ClassVar[str]
     """What `test=` calls it."""
 
-    title: ClassVar[str]
-    """What results and legends call it."""
+    title: ClassVar[str] = "test"
+    """What results and legends call it. By default, it is made from the class's name."""
+
+    sees_every_row: ClassVar[bool] = True
+    """Whether its `region` must spell out all M rows."""
 
     abstains: ClassVar[bool] = False
     """Whether it may answer "none"."""
@@ -34,10 +41,14 @@ class Procedure(ABC):
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             NAMED_TESTS[cls.name] = cls
+        if "title" not in vars(cls):
+            cls.title = f"{cls.__name__} test"
 
     def told(self, given: Given) -> Self:
         """This test in a setting. It raises `NoAnswerError` for one that it is not made for."""
-        return replace(self, given=given)
+        told = copy(self)  # which, unlike `replace`, lets a subclass have its own `__init__`
+        object.__setattr__(told, "given", given)
+        return told
 
     @abstractmethod
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
@@ -47,8 +58,21 @@ class Procedure(ABC):
         """
 
     def exponent(self, model: Model) -> Exponent:
-        """Its error exponent."""
-        raise NoAnswerError(f"the {self.title} has neither a theorem nor scores to search")
+        """Its error exponent. Without a theorem, that is the cost of the cheapest error found."""
+
+        def region_under(hypothesis: Hypothesis) -> Region:
+            return self.told(Given.of(hypothesis.model)).region(hypothesis, None)
+
+        return by_search(self.title, region_under, self.sees_every_row, model)
+
+    def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
+        """The tables on which it makes this mistake, or any mistake, for the search."""
+        return by_answers(hypothesis, mistake, self._answers)
+
+    def _answers(self, tables: NDArray[Any], shuffles: Ints) -> Bools:
+        """Whether it names each row. Its tie-breaking stands in for a shuffle of the rows."""
+        verdicts = self.decide(tables, coin=0.5)
+        return members(verdicts.named, tables.shape[1]) & ~verdicts.silent[:, None]
 
     def prepared_for(self, hypothesis: Hypothesis) -> Self:
         """This test, made quick for very many tables from one hypothesis."""

@@ -12,17 +12,17 @@ from ..core.exponent import Exponent
 from ..core.hypothesis import Hypothesis
 from ..core.laws import as_rates
 from ..core.model import Model
-from ..solvers.search import MISSED, MOVED, NAMED, Search
 from ..theorems import gl_exponent, reject_exponent
 from ..theorems.false_none import check_setting, false_none
 from ..theorems.trade_offs import least_of
-from .abstaining import FEW_ROWS, Abstaining, AbstainingHints
-from .centres import searched_centres
+from .abstaining import Abstaining, AbstainingHints
+from .by_search import VERY_LONG
 from .given import Given
 from .gl import GL
 from .hints import Hints
-from .hints.centres import Centre, strata_near
+from .hints.centres import Centre
 from .hints.stratum import Stratum
+from .regions import Region
 from .verdicts import Mistake, Verdicts
 
 _MOST_COUNTS_ROW_BY_ROW = 3000  # a pilot run has about as many trials, so cannot fit more
@@ -64,7 +64,7 @@ class Reject(Abstaining):
         return f"Reject({float(self.rate)})"
 
     def told(self, given: Given) -> Self:
-        check_setting(given.known is not None, given.at_most)
+        check_setting(given.known is not None, given.unknown_number)
         judge = GL().told(given)
         return replace(self, given=given, namer=judge, judge=judge)
 
@@ -80,15 +80,13 @@ class Reject(Abstaining):
         name = "Exponent of the test that may reject"
         return least_of(name, reject_exponent(model, self.rate), gl_exponent(model))
 
+    def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
+        """Its errors have the same types at every length, and a long one is free of rounding."""
+        return super().region(replace(hypothesis, n=VERY_LONG), mistake)
+
     @property
     def hints(self) -> Hints:
         return _RejectHints(self)
-
-
-def _scatter(types: Floats, sizes: Floats) -> Floats:
-    """Of cells (C, K, …), with sizes that broadcast to (C, …)."""
-    mean = (sizes[:, None] * types).sum(0) / sizes.sum(0)
-    return np.where(sizes > 0, sizes * divergence(types, mean, axis=1), 0).sum(0)
 
 
 class _RejectHints(AbstainingHints[Reject]):
@@ -121,24 +119,15 @@ class _RejectHints(AbstainingHints[Reject]):
         outliers = np.repeat(*cells(Role.OUTLYING, mu, model.T), axis=0)
         return Centre(outliers, *cells(Role.TYPICAL, model.pi, model.M - model.T))
 
-    def wrong_names(self, hypothesis: Hypothesis) -> list[Stratum]:
+    def wrong_names(self, hypothesis: Hypothesis) -> list[Stratum] | None:
         """Those of the GL test, unless this one is silent there. Then they are searched for."""
         strata = super().wrong_names(hypothesis)
         if not strata:
             return strata
-        T = len(hypothesis.truth)
         likeliest = min(strata, key=lambda stratum: stratum.least_cost)
-        true_statistic = _scatter(likeliest.centres[0][T:], likeliest.sizes[T:])
-        if true_statistic >= self.test.rate:
-            return strata
-
-        def lead(types: Floats, sizes: Floats) -> Floats:
-            cells = np.arange(len(sizes))[:, None, None]
-            outside = sizes[:, None] * (cells <= MOVED)
-            U, U_rival = (_scatter(types, outside * (cells != c)) for c in (MISSED, NAMED))
-            return U - np.maximum(U_rival, self.test.rate)
-
-        search = Search(lead, True, MOVED + T, hypothesis.n, ties_err=False)
-        centres = searched_centres(hypothesis, search)
-        strata = strata_near(hypothesis, Mistake.WRONG_NAME, centres)
-        return [s.row_by_row() if hypothesis.model.M <= FEW_ROWS else s for s in strata]
+        typical = slice(len(hypothesis.truth), None)
+        types = likeliest.centres[0][typical]
+        sizes = likeliest.sizes[typical]
+        with np.errstate(all="ignore"):
+            true_statistic = sizes @ divergence(types, sizes @ types / sizes.sum(), axis=1)
+        return strata if true_statistic >= self.test.rate else None

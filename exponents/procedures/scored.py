@@ -1,39 +1,35 @@
 """Tests that give each row a score, and name the T highest."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.exponent import Exponent
-from ..core.hypothesis import NO_ROWS, Hypothesis
-from ..core.model import Model
+from ..core.hypothesis import NO_ROWS
 from ..core.rules import NoAnswerError
-from ..solvers.search import Lead, Search
-from .by_search import by_search
-from .centres import searched_centres
 from .given import Given
-from .hints import Hints
-from .hints.centres import strata_near
-from .hints.stratum import Stratum
 from .procedure import Procedure
-from .verdicts import Mistake, Verdicts
+from .verdicts import Verdicts
 
 _TIE = 1e-11  # the relative difference that rounding can make between equal scores
 
 
-def difference(named: Floats, missed: Floats) -> Floats:
-    """named − missed, in which equal infinities tie."""
-    return np.where(named == missed, 0, named - missed)
+def refuse_nan(scores: Floats, tables: Floats | Ints) -> None:
+    """For scores (B, M) of tables (B, M, K)."""
+    if (bad := np.isnan(scores)).any():
+        counts = tables[bad.any(1).argmax()].round(3).tolist()
+        raise ValueError(
+            f"test gave NaN for the counts {counts!s:.200}; if that comes from 0·log 0, use "
+            "scipy.special.xlogy or rel_entr"
+        )
 
 
-def _compared_with(scores: Floats, level: Floats) -> tuple[Bools, Bools]:
-    """Which scores are above each table's level, and which reach it."""
-    rounding = _TIE * np.abs(np.where(np.isinf(level), 0, level))
-    return scores > level + rounding, scores >= level - rounding
+def _compared_with(scores: Floats, cutoff: Floats) -> tuple[Bools, Bools]:
+    """Which scores are above each table's cutoff, and which reach it."""
+    rounding = _TIE * np.abs(np.where(np.isinf(cutoff), 0, cutoff))
+    return scores > cutoff + rounding, scores >= cutoff - rounding
 
 
 def _credit(scores: Floats, target: Ints) -> Floats:
@@ -64,26 +60,17 @@ def _highest(scores: Floats, T: int, coin: float) -> Ints:
 class Scored(Procedure):
     """Its errors are found by search, so it needs no theory."""
 
-    sees_every_row: ClassVar[bool] = False
-    """Whether its search must be made for each M apart."""
-
-    decision_cost: ClassVar[int]
-
     def told(self, given: Given) -> Self:
-        if given.at_most:
+        if given.unknown_number:
             raise NoAnswerError(
                 f"the {self.title} names exactly the T highest scores, so it needs the number of "
-                "outliers; drop at_most"
+                "outliers; drop at_most, or give a Decision"
             )
         return super().told(given)
 
     @abstractmethod
     def scores(self, tables: Ints) -> Floats:
         """From tables (B, M, K) to scores (M, B)."""
-
-    @abstractmethod
-    def search(self, M: int, n: float) -> Search:
-        """How to look for its errors among M sequences of length n."""
 
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
         scores = self.scores(tables)
@@ -95,36 +82,3 @@ class Scored(Procedure):
             named = _highest(scores, self.given.T, coin)
             credit = np.zeros(B)
         return Verdicts(scores.T, named, credit, np.zeros(B, bool), np.ones(B, bool))
-
-    def exponent(self, model: Model) -> Exponent:
-        return by_search(self, model)
-
-    @property
-    def hints(self) -> Hints:
-        return _ScoredHints(self)
-
-
-@np.errstate(all="ignore")
-def _leader_outscores(lead: Lead, stratum: Stratum, counts: Ints) -> Bools:
-    """Whether the leader scores as much as some outlier, if the rest count only by their mean."""
-    types = counts.transpose(1, 2, 0) / stratum.lengths[:, None, None]
-    leader = len(stratum.hypothesis.truth)
-    possible = np.zeros(len(counts), bool)
-    for outlier in range(leader):
-        order = np.append([outlier, leader], np.delete(np.arange(len(types)), [outlier, leader]))
-        possible |= lead(types[order, ..., None], stratum.sizes[order, None])[:, 0] >= -1e-9
-    return possible
-
-
-class _ScoredHints(Hints):
-    def __init__(self, test: Scored) -> None:
-        self.test = test
-        self.decision_cost = test.decision_cost
-
-    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum]:
-        search = self.test.search(hypothesis.model.M, hypothesis.n)
-        centres = searched_centres(hypothesis, search)
-        strata = strata_near(hypothesis, mistake, centres, by_scores=True)
-        if search.split:
-            return strata
-        return [replace(s, screen=partial(_leader_outscores, search.lead, s)) for s in strata]

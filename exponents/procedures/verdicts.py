@@ -3,7 +3,10 @@
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core.arrays import Bools, Floats, Ints
+from ..core.hypothesis import NO_ROWS
 
 
 class Verdicts(NamedTuple):
@@ -14,16 +17,32 @@ class Verdicts(NamedTuple):
     """
 
     scores: Floats  # (B, M): how suspect each row is by itself
-    named: Ints  # (B, T), padded with −1; only filled in if there is no target
+    named: Ints  # (B, T or more), padded with −1; only filled in if there is no target
     credit: Floats  # (B,): the chance that the target is the set named
     silent: Bools  # (B,): whether the answer is "none", in spite of `named` and `credit`
     exhaustive: Bools  # (B,): whether every set was tried or ruled out
     likeliest: Ints | None = None  # the GL test's `named`, if that was found on the way
 
+    @classmethod
+    def naming(cls, answers: Bools, target: Ints = NO_ROWS) -> "Verdicts":
+        """From whether each row of each table is named, (B, M). No row is the answer "none"."""
+        B, M = answers.shape
+        named = np.where(answers, np.arange(M), -1)
+        is_target = (answers == np.isin(np.arange(M), target)).all(1)
+        silent = np.count_nonzero(answers, axis=1) == 0
+        return cls(answers.astype(float), named, is_target.astype(float), silent, np.ones(B, bool))
+
     @property
     def names_target(self) -> Floats:
         """The chance that the answer is the target."""
         return self.credit * ~self.silent
+
+
+def members(named: Ints, M: int) -> Bools:
+    """Whether each row is in each table's set, which is padded with −1."""
+    inside = np.zeros((len(named), M + 1), bool)
+    np.put_along_axis(inside, named, True, 1)
+    return inside[:, :M]
 
 
 class Mistake(Enum):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from ..core.arrays import Bools, Floats
-from ..core.model import Model, as_integers, require_one_point
+from ..core.model import Model, as_integers, dealt_out, require_one_point
 
 _FLOOR = 1e-12  # keeps the gradients finite at the edge of the simplex
 
@@ -34,13 +34,13 @@ def as_written(
         np.isin(np.arange(M), as_integers(f"an index in {name}", members, 0, M - 1))
         for name, members in (("true", true), ("rival", rival))
     )
-    sizes = range(1 if model.at_most else model.T, model.T + 1)
+    sizes = list(model.outlier_counts)
     if S.sum() not in sizes or S_rival.sum() not in sizes or (S_rival == S).all():
         raise ValueError(
             f"true is {true} and rival is {rival}; give two different sets, "
-            f"each of {'1 to ' * model.unknown_number}{model.T} sequences"
+            f"each with a size among {sizes!s:.60}"
         )
-    p = np.where(S[:, None], model.mu, model.pi)
+    p = np.where(S[:, None], dealt_out(model).mu, model.pi)
 
     def divergences(q: Floats, laws: Floats) -> tuple[float, Floats]:
         """Σ_j D(q_j‖law_j), and log(q/law)."""

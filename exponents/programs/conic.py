@@ -82,10 +82,11 @@ class Program(cp.Problem):  # type: ignore[misc]
             if np.isclose(theirs, value, rtol=tolerance, atol=0 if value else tolerance**2):
                 return theirs
             if solver != cp.CLARABEL:
-                message = (
-                    f"{solver} gives {theirs:.7g} for {value:.7g}, so Clarabel's answer stands"
+                warnings.warn(
+                    f"{solver} gives {theirs:.7g} for {value:.7g}, so Clarabel's answer stands: "
+                    f"either the stated problem is only a bound here, or {solver} is too rough",
+                    stacklevel=2,
                 )
-                warnings.warn(message, stacklevel=2)
             value = self.checked_value()  # which restores its variables and statistics
         self._value = value
         self._status = cp.OPTIMAL if value < np.inf else cp.INFEASIBLE

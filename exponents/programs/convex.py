@@ -19,7 +19,7 @@ from ..core.cells import Cell, Role
 from ..core.entropy import divergence, midpoint
 from ..core.events import Events, regrouping, swap
 from ..core.laws import as_rates
-from ..core.model import Model, as_integers, flatten, require_one_point
+from ..core.model import MOST_SEQUENCES, Model, as_integers, flatten, require_one_point
 from ..solvers.ball import ball_radius
 from .atoms import D, Type, minimise
 from .event import ErrorEvent, EventProgram
@@ -34,11 +34,12 @@ def _laws(model: Model, outlier: int | None = None) -> tuple[Floats, Floats]:
         return model.mu, model.pi
     if outlier is None:
         raise ValueError("the outliers are distinct; use a program that takes the outlier's index")
-    return model.mu[as_integers("the outlier's index", outlier, 0, model.M - 1)], model.pi
+    index = as_integers("the outlier's index", outlier, 0, min(model.M, MOST_SEQUENCES) - 1)
+    return model.mu[index % len(model.mu)], model.pi
 
 
 def _require_one_outlier(model: Model, instead: str) -> None:
-    if model.T > 1:
+    if model.T != 1:
         raise ValueError(f"T is {model.T}, and this theorem is for one outlier; use {instead}")
 
 
@@ -56,27 +57,35 @@ def _finite_M(model: Model) -> int:
     return model.M
 
 
+def _exact_T(model: Model) -> int:
+    if isinstance(model.T, frozenset):
+        raise ValueError("T is a set, and this theorem is for one number; use theorem_11")
+    return model.T
+
+
 def _swap(model: Model, missed: int | Sequence[int]) -> Events:
+    T = _exact_T(model)
     if model.distinct:
         if not isinstance(missed, Sequence) or len(set(missed)) < len(missed):
             raise ValueError(f"missed is {missed!r}; list the missed outliers' indices, each once")
         cells = [Cell(Role.MISSED, 1, _laws(model, i)[0][:, None], i) for i in missed]
-    t = as_integers("the number missed", len(cells) if model.distinct else missed, 1, model.T)
+    t = as_integers("the number missed", len(cells) if model.distinct else missed, 1, T)
     if not model.distinct:
         cells = [Cell(Role.MISSED, t, _laws(model)[0][:, None])]
-    return swap(cells, model.pi[:, None], _finite_M(model) - model.T - t, _ONE_POINT)
+    return swap(cells, model.pi[:, None], _finite_M(model) - T - t, _ONE_POINT)
 
 
 def _regrouping(model: Model, kept: int, missed: ArrayLike, named: ArrayLike) -> Events:
     mu, pi = _laws(model)
+    counts = model.outlier_counts if model.unknown_number else range(1, model.T + 1)
     k, j, n = (
-        as_integers(name, size, 0, model.T)
+        as_integers(name, size, 0, counts[-1])
         for name, size in (("kept", kept), ("missed", missed), ("named", named))
     )
-    if not (1 <= k + j <= model.T and 1 <= k + n <= model.T and j + n):
+    if not (int(k + j) in counts and int(k + n) in counts and j + n):
         raise ValueError(
             f"kept, missed and named are {k}, {j} and {n}; the true set and its rival must "
-            f"differ, and each must have 1 to {model.T} members"
+            "differ, and each must have a number of members that the model allows"
         )
     return regrouping(mu[:, None], pi[:, None], np.array(_finite_M(model)), k, j, n, _ONE_POINT)
 
@@ -206,7 +215,7 @@ def theorem_10(model: Model, i: int | None = None, optimal: float | None = None)
     if optimal is None and model.distinct:
         raise ValueError("the outliers are distinct; give optimal=optimal_exponent(model).value")
     E_star = midpoint(mu, pi, axis=0)[0] if optimal is None else np.array(optimal)
-    radius = ball_radius(E_star, *flatten(model), model.T).item()
+    radius = ball_radius(E_star, *flatten(model), _exact_T(model)).item()
 
     a = Type.within("missed", mu)
     q = Type.within("estimate", mu + pi)

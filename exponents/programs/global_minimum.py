@@ -18,6 +18,7 @@ from ..solvers.best_first import best_first, root_boxes
 from ..solvers.bounding import ceiling
 from ..solvers.boxes import Boxes, branch, chord, consistent, scatter
 from ..solvers.cheapest import CheapestErrors
+from ..solvers.degenerate import is_degenerate, solve_degenerate
 from ..solvers.lagrangian import Lagrangian, Point
 from .scaled import LARGE, Scaled, Solution
 
@@ -75,7 +76,7 @@ class EditedEvent:
 
     def _offer(self, point: Point) -> None:
         """Offer the cheapest of a batch of types that is an error, and meets the constraints."""
-        errs = point.U_rival + self.margin <= point.U * (1 + 1e-14)
+        errs = point.U_rival + self.margin <= point.U * (1 + 1e-14) + 1e-28  # to rounding
         candidates = np.flatnonzero(errs & (point.F < self.cheapest.upper))
         for b in candidates[np.argsort(point.F[candidates])]:
             self.assign(point.q[..., b])
@@ -164,6 +165,10 @@ class EditedEvent:
     def branch_and_bound(self, lower: float) -> None:
         """Close the gap that the dual's bound leaves."""
         self._offer_tie()
+        if self.margin >= 0 and is_degenerate(self.event)[0]:
+            costs, types = solve_degenerate(self.event)
+            lower = max(lower, costs[0])
+            self._offer(self.L.normalised(self.L.coordinates(types)))
         problem = self.relaxation(boxed=True)
         root = root_boxes(self.event, self.L, np.array([lower]), self.cheapest)
 

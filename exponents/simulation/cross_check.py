@@ -1,18 +1,21 @@
 """Check an exponent against simulations of the test itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
 from ..core.model import Model, require_one_point
+from ..core.probability import Probability
 from ..core.progress import ticking, with_progress
 from ..procedures import Test
 from ..procedures.verdicts import Mistake
 from .error_probability import ErrorProbability, gather
+from .methods import agree
 from .running import Runner, Workers, mapper_for
-from .simulator import MOST_SIMULATED_SAMPLES, Simulator
+from .searched import witness
+from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator
 
 TOLERANCE = 0.01
 
@@ -25,13 +28,19 @@ log P, and must find nE to 1%: so beyond five symbols this grows with K."""
 _SPAN = 8
 """The longest n over the shortest, at that depth. It tells the slope from the power of n."""
 
+_PRECISION_AT_A_SHORT_LENGTH = 0.1
+
 _RIPPLE = 0.05
 """How far integer counts may put log P off any smooth curve."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossCheck:
-    """The fit of log P = −fitted·n + power·log n + constant to the error probabilities `points`."""
+    """The fit of log P = −fitted·n + power·log n + constant to the error probabilities `points`.
+
+    The first point is not fitted. It is from plain trials, at a length at which they still see
+    errors, and `sampled` is what importance sampling gives there.
+    """
 
     predicted: float
     fitted: float
@@ -39,23 +48,35 @@ class CrossCheck:
     power: float
     constant: float
     points: ErrorProbability
+    sampled: Probability
+
+    @property
+    def sampler_agrees(self) -> bool:
+        """With the plain trials. If those saw no error, it has only to be below their limit."""
+        by_plain = self.points[0]
+        if by_plain.is_upper_limit:
+            return bool(self.sampled.log_value <= by_plain.log_value)
+        return agree(self.sampled, by_plain)
 
     @property
     def agrees(self) -> bool:
-        """Whether the fit, give or take two standard errors, is within 1% of the prediction."""
+        """Whether the fit, give or take two standard errors, is within 1% of the prediction,
+        and the sampler agrees with the plain trials."""
         gap = abs(self.fitted - self.predicted) + 2 * self.standard_error
-        return gap <= TOLERANCE * self.predicted
+        return gap <= TOLERANCE * self.predicted and self.sampler_agrees
 
     def _repr_html_(self) -> str:
         names = "predicted", "fitted", "standard_error", "agrees"
         return html_table("Cross-check, in nats", {name: getattr(self, name) for name in names})
 
     def __repr__(self) -> str:
-        n = self.points.n
+        short, *n = self.points.n
+        verdict = "agrees" if self.sampler_agrees else "DOES NOT agree"
         return (
             f"Predicted exponent {self.predicted:.6g}, fitted {self.fitted:.6g} ± "
             f"{self.standard_error:.2g}: they {'agree' if self.agrees else 'DO NOT agree'} to 1%\n"
-            f"  from {len(n)} lengths, n = {n[0]:,} to {n[-1]:,}"
+            f"  from {len(n)} lengths, n = {n[0]:,} to {n[-1]:,}\n"
+            f"  at n = {short:,} the sampler {verdict} with plain trials"
         )
 
 
@@ -65,16 +86,40 @@ def _precision(log_value: float) -> float:
     return float(np.clip(-log_value / 4000, 0.2, 0.5))
 
 
+def _fitted_mistake(simulator: Simulator, judged_by_misses: bool) -> Mistake | None:
+    """The one whose exponent is predicted, or None for any wrong answer.
+
+    A level leaves the exponent that of the wrong names.
+    """
+    if judged_by_misses:
+        return Mistake.MISS
+    has_own_rule_for_none = simulator.test.abstains and simulator.model.false_alarm is None
+    return None if has_own_rule_for_none else Mistake.WRONG_NAME
+
+
+def _at_a_short_length(
+    simulator: Simulator, mistake: Mistake | None, n: int, runner: Runner
+) -> tuple[int, Outcome, Outcome]:
+    """The longest length, up to n, at which plain trials still err; their outcome; and the
+    sampler's."""
+    part = mistake or Mistake.WRONG_NAME
+    seen = [witness(simulator.experiment(n, truth, part)) for truth in simulator.truths]
+    short = max((found.n for found in seen if found), default=1)
+    runner = replace(runner, precision=lambda _: _PRECISION_AT_A_SHORT_LENGTH)
+    by_plain = simulator.worst(short, "plain", runner, mistake)
+    return short, by_plain, simulator.worst(short, "importance", runner, mistake)
+
+
 def _misses_are_negligible(simulator: Simulator, n: int, exponent: float) -> bool:
     """Whether they cost 10 nats more than a wrong name, even if the exponent is 2% off."""
     if not simulator.test.abstains:
         return True
     experiments = [simulator.experiment(n, truth, Mistake.MISS) for truth in simulator.truths]
-    costs = [stratum.least_cost for experiment in experiments for stratum in experiment.strata]
+    costs = [stratum.least_cost for e in experiments for stratum in e.hinted_strata or []]
     return min(costs, default=np.inf) > (1 + 2 * TOLERANCE) * n * exponent + 10
 
 
-def _shortest(simulator: Simulator, mistake: Mistake, exponent: float) -> int:
+def _shortest(simulator: Simulator, mistake: Mistake | None, exponent: float) -> int:
     """A length from which the exponent dominates, and the mistake that is fitted does too."""
     model = simulator.model
     if not 0 < exponent < np.inf:
@@ -82,7 +127,7 @@ def _shortest(simulator: Simulator, mistake: Mistake, exponent: float) -> int:
     depth = _DEPTH * max(1, len(model.pi) / 5)
     n = max(round(depth / exponent), 100)  # with fewer samples, the ripples are large
     while n * _SPAN * model.M <= MOST_SIMULATED_SAMPLES:
-        if mistake is Mistake.MISS or _misses_are_negligible(simulator, n, exponent):
+        if mistake is not Mistake.WRONG_NAME or _misses_are_negligible(simulator, n, exponent):
             return n
         n = round(1.5 * n)
     raise ValueError(
@@ -155,7 +200,7 @@ def cross_check(
     require_one_point(model, "a cross-check")
     simulator = Simulator(model, test)
     of_misses = simulator.test.hints.miss_exponent(model)
-    mistake = Mistake.WRONG_NAME if of_misses is None else Mistake.MISS
+    mistake = _fitted_mistake(simulator, of_misses is not None)
     exponent = simulator.exponent.value if of_misses is None else of_misses.value
     n = _lengths(_shortest(simulator, mistake, exponent), exponent)
     predicted = float(exponent if predicted is None else predicted)
@@ -165,9 +210,12 @@ def cross_check(
     with mapper_for(workers) as mapper:
         runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
         lengths = with_progress(n.tolist(), "lengths")
-        points = gather(
-            n, [simulator.worst_part(k, mistake, "importance", runner) for k in lengths]
-        )
-    if points.is_upper_limit.any():
+        deep = [simulator.worst(k, "importance", runner, mistake) for k in lengths]
+        short, by_plain, sampled = _at_a_short_length(simulator, mistake, n[0].item(), runner)
+    fitted = gather(n, deep)
+    if fitted.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")
-    return CrossCheck(predicted, *_fit(n, points.log_value, points.relative_error), points)
+    fit = _fit(n, fitted.log_value, fitted.relative_error)
+    return CrossCheck(
+        predicted, *fit, gather(np.append(short, n), [by_plain, *deep]), sampled.error
+    )

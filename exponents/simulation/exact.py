@@ -6,6 +6,8 @@ together are negligible.
 """
 
 from collections.abc import Iterator
+from itertools import permutations
+from math import factorial, lgamma
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +42,7 @@ def _exchangeable_rows(experiment: Experiment) -> list[tuple[Floats, Ints]]:
 
 def _log_tables(experiment: Experiment) -> float:
     """The log of the number of tables to visit, or infinity if the types are too many to list."""
-    log_count = 0.0
+    log_count = lgamma(experiment.model.M + 1) if experiment.hints.depends_on_order else 0.0
     for law, rows in _exchangeable_rows(experiment):
         if log_types(law, experiment.n) == np.inf or len(rows) > _MOST_ROWS:
             return np.inf
@@ -121,10 +123,23 @@ def _tables(experiment: Experiment, log_neglected: float) -> Iterator[_Partial]:
     return complete(_Partial(empty, np.zeros(1), np.zeros(1), none, none), rows)
 
 
+def _mistakes(experiment: Experiment, tables: Ints) -> Floats:
+    """With nothing approximated, and nothing left to a random shuffle."""
+    hints, M = experiment.hints, experiment.model.M
+    test = experiment.test if hints.approximate else experiment.prepared_test
+    if not hints.depends_on_order:
+        return experiment.mistakes_of(test, tables, experiment.truth)
+    total = np.zeros(len(tables))
+    for order in map(np.array, permutations(range(M))):
+        truth = np.flatnonzero(np.isin(order, experiment.truth))
+        total += experiment.mistakes_of(experiment.test, tables[:, order], truth)
+    return total / factorial(M)
+
+
 def _log_sum(experiment: Experiment, log_guess: float) -> float:
     sums = Sums()
     for batch in with_progress(_tables(experiment, log_guess + np.log(_NEGLIGIBLE)), "exact"):
-        mistakes = experiment.mistakes(batch.tables, exactly=True)
+        mistakes = _mistakes(experiment, batch.tables)
         wrong = np.flatnonzero(mistakes)
         logs = batch.logs[wrong] + batch.log_orders[wrong] + np.log(mistakes[wrong])
         sums = sums.plus(Sums.of_logs(len(mistakes), logs))

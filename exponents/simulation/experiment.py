@@ -1,14 +1,17 @@
 """An experiment: a test, run under a hypothesis, and the mistake that is counted."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 from ..core.arrays import Floats, Ints
 from ..core.hypothesis import Hypothesis
 from ..procedures import Procedure
 from ..procedures.hints import Hints
 from ..procedures.hints.stratum import Stratum
+from ..procedures.regions import Region
 from ..procedures.verdicts import Mistake
 
 MOST_DRAWN_COUNTS = 10**7
@@ -22,6 +25,16 @@ VERY_MANY_ROWS = 1000
 class Experiment(Hypothesis):
     test: Procedure
     mistake: Mistake
+    memo: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+    """What has been found for this model and test, which their other experiments may use."""
+
+    @property
+    def kind(self) -> tuple[bytes, Mistake]:
+        """What tells those experiments apart, but for their lengths."""
+        return self.truth.tobytes(), self.mistake
+
+    def at_length(self, n: int) -> Self:
+        return replace(self, n=n)
 
     @cached_property
     def prepared_test(self) -> Procedure:
@@ -41,8 +54,12 @@ class Experiment(Hypothesis):
         return self.table_size * self.hints.decision_cost
 
     @cached_property
-    def strata(self) -> list[Stratum]:
+    def hinted_strata(self) -> list[Stratum] | None:
         return self.hints.strata(self.hypothesis, self.mistake)
+
+    @property
+    def region(self) -> Region:
+        return self.prepared_test.region(self.hypothesis, self.mistake)
 
     @property
     def has_very_many_rivals(self) -> bool:
@@ -56,10 +73,12 @@ class Experiment(Hypothesis):
                 "beyond that, use the exponent"
             )
 
-    def mistakes(self, tables: Ints, exactly: bool = False) -> Floats:
-        """The chance of the mistake on each table. With `exactly`, nothing is approximated."""
-        test = self.test if exactly and self.hints.approximate else self.prepared_test
-        verdicts = test.decide(tables, self.truth)
+    def mistakes(self, tables: Ints) -> Floats:
+        """The chance of the mistake on each table."""
+        return self.mistakes_of(self.prepared_test, tables, self.truth)
+
+    def mistakes_of(self, test: Procedure, tables: Ints, truth: Ints) -> Floats:
+        verdicts = test.decide(tables, truth)
         if not verdicts.exhaustive.all():
             warnings.warn("some trials had too many sets to try them all", stacklevel=1)
         return self.mistake.chance(verdicts)

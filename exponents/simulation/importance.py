@@ -4,6 +4,7 @@ Where a tilt does not serve, the reason goes to the logger "exponents", at the l
 """
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
@@ -71,10 +72,9 @@ def together(plans: list[Plan], rng: np.random.Generator) -> Plan:
     return Plan.guessed([plan.samplers[0] for plan in plans]).tuned(rng)
 
 
-def importance(experiment: Experiment, runner: Runner) -> Probability:
-    """The experiment must have strata."""
+def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:
     plans = []
-    for stratum in experiment.strata:
+    for stratum in strata:
         if stratum.pairwise is None:
             plans.append(Plan([mixture_sampler(stratum, _completion(experiment, stratum, None))]))
         else:
@@ -84,3 +84,11 @@ def importance(experiment: Experiment, runner: Runner) -> Probability:
     plan = together(plans, runner.rng)
     saw_errors = plan.pilot.log_value > -np.inf
     return runner.run(plan.sampler(rough=saw_errors and runner.aim(plan.pilot.log_value) >= _ROUGH))
+
+
+def untuned(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:
+    """One pilot's worth of trials from the first guesses, which have learnt nothing of their
+    own."""
+    samplers = [mixture_sampler(stratum, WholeTables(experiment, stratum)) for stratum in strata]
+    plan = Plan.guessed(list(samplers))
+    return replace(runner, trials=plan.chunk).run(plan.sampler(rough=True))

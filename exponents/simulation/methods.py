@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 from typing import Literal
 
@@ -11,9 +12,10 @@ from ..core.method_of_types import log_choose
 from ..core.probability import Probability
 from ..procedures.hints.stratum import MOST_STRATA
 from ..procedures.verdicts import Mistake
+from . import searched
 from .exact import exact, is_quick
 from .experiment import Experiment
-from .plain import errors_are_common, plain
+from .plain import errors_are_common, pilot_trials, plain
 from .running import Runner
 
 Method = Literal["auto", "exact", "plain", "importance", "saddlepoint"]
@@ -34,7 +36,7 @@ def choose(experiment: Experiment, rng: np.random.Generator) -> Method:
     least_share = _TILT_IS_QUICKER if experiment.hints.errors_are_pairwise else 0.0
     if errors_are_common(experiment, least_share, rng):
         return "plain"
-    return "importance" if experiment.strata else "plain"
+    return "plain" if experiment.hinted_strata == [] else "importance"
 
 
 def _can_only_guess(experiment: Experiment) -> bool:
@@ -44,20 +46,55 @@ def _can_only_guess(experiment: Experiment) -> bool:
     return always_names_T and bool((model.mu == model.pi).all())
 
 
+def agree(first: Probability, second: Probability) -> bool:
+    """To four standard errors, which chance exceeds once in 16,000 times."""
+    error = np.hypot(first.relative_error, second.relative_error)
+    return bool(abs(first.log_value - second.log_value) <= 4 * error < np.inf)
+
+
+def _about_searched_errors(experiment: Experiment, runner: Runner) -> Probability:
+    """The error bar is only as tight as the sampler's agreement with plain trials."""
+    from .importance import importance, untuned  # SciPy loads on first use
+
+    centres = searched.centres(experiment)
+    if not centres:  # the mistake may never happen, so a short run gives its upper limit
+        return plain(experiment, replace(runner, trials=runner.trials or pilot_trials(experiment)))
+    found = importance(experiment, searched.strata_about(experiment, centres), runner)
+
+    witness = searched.witness(experiment)
+    if witness is None:
+        return found
+    shorter = experiment.at_length(witness.n)
+    there = untuned(shorter, searched.strata_about(shorter, centres), runner)
+    if there.is_upper_limit or agree(there, witness.probability):
+        return found
+    warnings.warn(
+        f"at n = {witness.n}, importance sampling gives {there} and plain trials "
+        f"{witness.probability}; so the error bar is widened by their difference",
+        stacklevel=2,
+    )
+    discrepancy = np.expm1(abs(there.log_value - witness.probability.log_value))
+    return replace(found, relative_error=float(np.hypot(found.relative_error, discrepancy)))
+
+
 def _sampled(experiment: Experiment, method: Method, runner: Runner) -> Probability:
-    if method == "importance":
+    if method == "plain":
+        return plain(experiment, runner)
+    strata = experiment.hinted_strata
+    if strata is None:
+        found = _about_searched_errors(experiment, runner)
+    elif strata:
         from .importance import importance  # SciPy loads on first use
 
-        if not experiment.strata:
-            raise ValueError(
-                "importance sampling found none of this test's errors, or more than "
-                f"{MOST_STRATA:,} kinds of them; use method='plain'"
-            )
-        found = importance(experiment, runner)
-        # A run that saw no error proves nothing, but a plain one gives an upper limit.
-        if not found.is_upper_limit:
-            return found
-    return plain(experiment, runner)
+        found = importance(experiment, strata, runner)
+    else:
+        raise ValueError(
+            f"this test has more than {MOST_STRATA:,} kinds of error, which are too many for "
+            "importance sampling; use method='plain'"
+        )
+    # Weighted trials that saw no error prove nothing, but plain ones give an upper limit.
+    saw_nothing = found.is_upper_limit and found.method == "importance"
+    return plain(experiment, runner) if saw_nothing else found
 
 
 def estimate(experiment: Experiment, method: Method, runner: Runner) -> Probability:

@@ -94,7 +94,7 @@ class Plan:
         """
         sampler = self.samplers[0]
         model = sampler.stratum.hypothesis.model
-        rows = sampler.completion.counts_per_trial / len(model.pi) * model.T
+        rows = sampler.completion.counts_per_trial / len(model.pi) * model.outlier_counts[-1]
         return min(np.sqrt(second_moment * rows / _ROWS_PER_TRIAL), second_moment / 2)
 
     def after_a_pilot(self, rng: np.random.Generator) -> "Plan":

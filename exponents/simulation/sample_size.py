@@ -59,10 +59,11 @@ class SampleSize:
 
 
 def _detect_options(model: Model, test: Test) -> dict[str, Any]:
-    T, at_most, mu, pi = Given.of(model)
+    _, mu, pi = Given.of(model)
+    T = set(model.T) if isinstance(model.T, frozenset) else model.T
     options = {
-        "T": T if T > 1 else None,
-        "at_most": at_most or None,
+        "T": None if T == 1 else T,
+        "at_most": True if model.at_most and T != 1 else None,
         "mu": None if mu is None else mu.tolist(),
         "pi": None if pi is None else pi.tolist(),
         "test": test,

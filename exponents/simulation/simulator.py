@@ -1,8 +1,9 @@
 """The experiments of one model and one test: the worst hypothesis, and each kind of mistake."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..core.arrays import Ints
 from ..core.cells import ANY_SEQUENCE, Role
 from ..core.exponent import Exponent, quietly
 from ..core.hypothesis import NO_ROWS
-from ..core.model import Model, point_of
+from ..core.model import Model, dealt_out, point_of
 from ..core.probability import Probability, either
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test, error_exponent
@@ -50,7 +51,12 @@ class Simulator:
     def __init__(self, model: Model, test: Test = None) -> None:
         if model.M == np.inf:
             raise ValueError("M is infinite, and a simulation needs a number of sequences")
-        self.model = model
+        if model.M > MOST_DRAWN_COUNTS:
+            raise ValueError(
+                f"a simulation takes at most {MOST_DRAWN_COUNTS:,} sequences; use the exponent"
+            )
+        self.model = model = dealt_out(model)
+        self._memo: dict[Hashable, Any] = {}
         self._namer = test
         self.test = procedure_for(test, Given.of(model), model.false_alarm, dispersion=1)
 
@@ -73,16 +79,12 @@ class Simulator:
         return [np.sort(np.argsort(priority)[: model.T])]
 
     def experiment(self, n: int, truth: Ints, mistake: Mistake) -> Experiment:
-        if self.model.M > MOST_DRAWN_COUNTS:
-            raise ValueError(
-                f"a simulation takes at most {MOST_DRAWN_COUNTS:,} sequences; use the exponent"
-            )
         if n * self.model.M > MOST_SIMULATED_SAMPLES:
             raise ValueError(
                 f"n is {n:,}; beyond n·M = {MOST_SIMULATED_SAMPLES:.0e} double precision cannot "
                 "tell the statistics apart, so use the exponent"
             )
-        return Experiment(self.model, n, truth, self.test, mistake)
+        return Experiment(self.model, n, truth, self.test, mistake, self._memo)
 
     def _part(
         self, n: int, truth: Ints, mistake: Mistake, method: Method, runner: Runner
@@ -99,13 +101,12 @@ class Simulator:
         wrong = self._part(n, truth, Mistake.WRONG_NAME, method, runner)
         return Outcome(either(miss, wrong.error), wrong.truth, miss, wrong.error)
 
-    def worst(self, n: int, method: Method, runner: Runner) -> Outcome:
-        """The largest error probability over the hypotheses."""
-        return _largest([self._any_error(n, truth, method, runner) for truth in self.truths])
-
-    def worst_part(self, n: int, mistake: Mistake, method: Method, runner: Runner) -> Outcome:
-        """The largest chance of one kind of mistake."""
-        return _largest([self._part(n, truth, mistake, method, runner) for truth in self.truths])
+    def worst(self, n: int, method: Method, runner: Runner, only: Mistake | None = None) -> Outcome:
+        """The largest error probability over the hypotheses; or that of `only` one kind of
+        mistake."""
+        if only is None:
+            return _largest([self._any_error(n, truth, method, runner) for truth in self.truths])
+        return _largest([self._part(n, truth, only, method, runner) for truth in self.truths])
 
     def false_alarm(self, n: int, method: Method, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""

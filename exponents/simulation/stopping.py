@@ -141,7 +141,7 @@ def stopping_time(
     60.0
     """
     require_one_point(model, "a stopping time")
-    if model.T > 1 or model.known or model.distinct or model.false_alarm:
+    if model.T != 1 or model.known or model.distinct or model.false_alarm:
         raise NoAnswerError("the sequential rules are for one outlier law, with nothing known")
     if rule not in ("mixture", "usual"):
         raise ValueError(f"rule is {rule!r:.60}; give 'mixture' or 'usual'")

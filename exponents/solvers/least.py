@@ -8,6 +8,7 @@ from ..core.arrays import Floats, blocks
 from ..core.events import Events
 from .branch_and_bound import branch_and_bound, dual_bounds
 from .cheapest import CheapestErrors
+from .degenerate import is_degenerate, solve_degenerate
 from .lagrangian import Lagrangian
 from .newton import close_pair_start, newton
 from .upper_bounds import offer_tie
@@ -51,6 +52,18 @@ def solve_by_newton(events: Events, cheapest: CheapestErrors) -> Open:
     return left
 
 
+def _settle_degenerate(events: Events, lower: Floats, cheapest: CheapestErrors) -> Open:
+    """Solve those events that have a closed form, and return the others."""
+    degenerate = is_degenerate(events)
+    if degenerate.any():
+        settled = events.take(np.flatnonzero(degenerate))
+        costs, types = solve_degenerate(settled)
+        cheapest.offer(settled, costs, types)
+        cheapest.set_aside(settled.points, costs)
+    others = np.flatnonzero(~degenerate)
+    return [(events.take(others), lower[others])] if len(others) else []
+
+
 def solve_events(batches: Iterable[Events], points: int) -> CheapestErrors:
     """The cheapest error of all these events, at each of so many points."""
     cheapest = CheapestErrors(points)
@@ -63,6 +76,7 @@ def solve_events(batches: Iterable[Events], points: int) -> CheapestErrors:
 
 def solve_globally(left: Open, cheapest: CheapestErrors) -> None:
     """Settle what `solve_by_newton` left open: by the dual if it can, else by branch and bound."""
+    left = [regular for batch in left for regular in _settle_degenerate(*batch, cheapest)]
     for events, _ in left:
         offer_tie(events, cheapest)
     non_convex = []

@@ -61,13 +61,14 @@ def compare(
     mu = model.mu[..., 0, :] if model.distinct else model.mu
     pairs = np.broadcast_shapes(mu.shape[:-1], model.pi.shape[:-1])
     unit = np.log(2) if bits else 1
+    T = " or ".join(map(str, sorted(model.T))) if isinstance(model.T, frozenset) else model.T
     return {
         "pair": np.broadcast_to(
             np.arange(np.prod(pairs, dtype=int)).reshape(pairs), model.shape
         ).ravel(),
         "mu": np.full(len(bound), "distinct") if model.distinct else _law_column(mu, model.shape),
         "pi": _law_column(model.pi, model.shape),
-        "T": np.full(len(bound), model.T),
+        "T": np.full(len(bound), T),
         "M": _whole_or_infinite(np.broadcast_to(model.M, model.shape).ravel()),
         "optimal": np.ravel(optimal.value) / unit,
         "gl": np.ravel(gl.value) / unit,

@@ -40,7 +40,8 @@ def _evaluate(name: str, theorem: Theorem, model: Model, solver: Solver) -> Expo
     mu, pi, M = flatten(model)
     answer = theorem(model, mu, pi, M)
     minimiser = Minimiser.assemble(answer.minimisers, pi, model.shape)
-    envelope = Envelope(answer.terms or answer.minimisers, mu, pi, model.shape)
+    laws = mu[: model.mu.shape[-2]] if model.distinct else mu
+    envelope = Envelope(answer.terms or answer.minimisers, laws, pi, model.shape, model.distinct)
     result = Exponent.of(
         name, answer.lower, answer.upper, answer.convex, minimiser, envelope=envelope
     )

@@ -1,5 +1,7 @@
 """Theorem 1, Proposition 7 and Theorem 8: the exponents of tests that know π, or every law."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..core.arrays import Floats, Ints, blocks
@@ -24,7 +26,7 @@ def theorem_8(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     least = costs[i, points]
     middle = middles[i, :, points].T
     missed = Cell(Role.MISSED, 1, mu[i, :, points].T, i if model.distinct else ANY_SEQUENCE)
-    events = swap([missed], pi, M - model.T - 1, points)
+    events = swap([missed], pi, M - model.outlier_counts[0] - 1, points)
     return Answer.convex_program(least, least, events.at(np.array([middle, middle, pi])))
 
 
@@ -76,7 +78,7 @@ def _chernoff_terms(s: Floats, q: Floats, mu: Floats, pi: Floats, outlier: Ints)
 def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """min over i < j of C(μ_i × π, π × μ_j): outlier i is missed, and j is named."""
     points = np.arange(len(M))
-    pairs = [sorted(_closest_pair(mu[..., b], pi[:, b])) for b in points]
+    pairs = [sorted(_closest_pair(mu[: M[b], :, b], pi[:, b])) for b in points]
     i, j = np.array(pairs, np.int64).reshape(-1, 2).T
     mu_i = mu[i, :, points].T
     mu_j = mu[j, :, points].T
@@ -94,12 +96,22 @@ def proposition_7(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     return Answer.convex_program(lower, upper, minimiser)._replace(terms=terms)
 
 
+def least_of_consecutive(model: Model) -> int | None:
+    """The least T for which both T and T + 1 outliers are allowed, if there is one.
+
+    Without one, hypotheses differ in at least two sequences. Two added outliers cost 2C, which is
+    no less than the 2B of a swap, so the optimal exponent is that of a known number.
+    """
+    return next((T for T, more in pairwise(model.outlier_counts) if more == T + 1), None)
+
+
 def chernoff_limit(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """C(μ, π): with an unknown number of outliers, two hypotheses can differ in one sequence."""
     lower, upper, tilted, s = chernoff_of_products(mu, pi[None])
     one = np.ones_like(M)
     none = np.zeros_like(M)
-    events = regrouping(mu[0], pi, M, kept=one, missed=none, named=one, points=np.arange(len(M)))
+    kept = np.full_like(M, least_of_consecutive(model))
+    events = regrouping(mu[0], pi, M, kept=kept, missed=none, named=one, points=np.arange(len(M)))
     minimiser = events.at(np.array([mu[0], tilted[0], pi]))
     terms = _chernoff_terms(s, tilted[0], mu[0], pi, none).where_finite(upper)
     return Answer.convex_program(lower, upper, minimiser)._replace(terms=terms)

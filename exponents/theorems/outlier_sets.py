@@ -16,10 +16,11 @@ import numpy as np
 from ..core.arrays import Floats, Ints, ranks
 from ..core.cells import Cell, Role
 from ..core.events import Events, swap
-from ..core.model import Model
+from ..core.model import INFINITE_M, Model
 from ..solvers.cheapest import CheapestErrors
 from ..solvers.least import Open, lagrangian_bounds, solve_by_newton, solve_globally
-from .answer import Answer
+from .answer import Answer, by_cases
+from .known_laws import theorem_8
 
 MOST_SET_WORK = 1e9
 """The work allowed at one point, in sets × symbols × cells³."""
@@ -31,8 +32,9 @@ _CHUNK = 512  # sets that are bounded together
 class _MissedSets:
     """The sets that could be missed, at one point of the model."""
 
-    mu: Floats  # (M, K)
+    mu: Floats  # (laws, K)
     pi: Floats
+    M: int
     T: int
     point: int
     cheapest: CheapestErrors
@@ -52,7 +54,7 @@ class _MissedSets:
         count, size = sets.shape
         self.spent += count * len(self.pi) * (size + 2) ** 3
         missed = [Cell(Role.MISSED, 1, self.mu[members].T, members) for members in sets.T]
-        rest = np.full(count, (len(self.mu) - self.T - t) * size / t)
+        rest = np.full(count, (self.M - self.T - t) * size / t)
         return swap(missed, np.tile(self.pi[:, None], count), rest, np.full(count, self.point))
 
     def candidates(self, t: int) -> tuple[Ints, Floats]:
@@ -119,7 +121,12 @@ class _MissedSets:
 
 def theorem_9_distinct(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     """The least, over every set of 1 to T outliers, of the cost of missing that set."""
+    if M.max(initial=0) == INFINITE_M:  # Theorem 10: the limit is min_i 2B(μ_i, π)
+        finite = M < INFINITE_M
+        return by_cases([(finite, theorem_9_distinct), (~finite, theorem_8)], model, mu, pi, M)
     cheapest = CheapestErrors(len(M))
-    for point in range(len(M)):
-        _MissedSets(mu[..., point], pi[:, point], model.T, point, cheapest).run()
+    for point, sequences in enumerate(M.tolist()):
+        _MissedSets(
+            mu[:sequences, :, point], pi[:, point], sequences, model.T, point, cheapest
+        ).run()
     return Answer.of(cheapest)

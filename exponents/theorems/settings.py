@@ -3,7 +3,7 @@
 from ..core.model import Model
 from ..core.rules import KNOWING, NoAnswerError, refuse_theorem_12, rule_for
 from .answer import Theorem
-from .known_laws import chernoff_limit, proposition_7, theorem_1, theorem_8
+from .known_laws import chernoff_limit, least_of_consecutive, proposition_7, theorem_1, theorem_8
 from .lower_bound import theorem_3, theorem_10
 from .outlier_sets import theorem_9_distinct
 from .universal import theorem_2, theorem_9, theorem_11
@@ -15,7 +15,7 @@ def _one_outlier(model: Model) -> bool:
 
 def optimal_theorem(model: Model) -> tuple[str, Theorem]:
     refuse_theorem_12(model.unknown_number, model.distinct)
-    if model.unknown_number:
+    if least_of_consecutive(model) is not None:
         return "Chernoff information", chernoff_limit
     if model.distinct:
         return "Proposition 7", proposition_7
@@ -23,7 +23,7 @@ def optimal_theorem(model: Model) -> tuple[str, Theorem]:
 
 
 def gl_theorem(model: Model) -> tuple[str, Theorem]:
-    rule = rule_for(model.known, model.T, model.unknown_number, model.distinct)
+    rule = rule_for(model.known, model.outlier_counts[-1], model.unknown_number, model.distinct)
     if rule is KNOWING["both"]:
         return optimal_theorem(model)
     if rule is KNOWING["mu"]:

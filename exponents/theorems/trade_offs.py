@@ -69,7 +69,7 @@ def _settled(mu: Floats, pi: Floats, M: Ints) -> tuple[Floats, Floats]:
 
 
 def _one_outlier(model: Model, what: str, knowing: tuple[str | None, ...]) -> None:
-    if model.T > 1 or model.known not in knowing:
+    if model.T != 1 or model.known not in knowing:
         raise NoAnswerError(f"{what} is for T = 1, and known among {knowing}")
 
 

@@ -3,7 +3,7 @@
 Each is the least exponent over a list of error events, which all go to the same solvers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -47,21 +47,23 @@ def theorem_9(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
     return Answer.of(solve_events(events(), P))
 
 
-def _triples(T: int) -> list[Ints]:
-    """Each (kept, missed, named) with S ≠ S′ of sizes 1 to T, sorted by which cells are empty."""
+def _triples(counts: Sequence[int]) -> list[Ints]:
+    """Each (kept, missed, named) with S ≠ S′ of these sizes, sorted by which cells are empty."""
+    T = counts[-1]
     kept, missed, named = np.ogrid[:T, : T + 1, : T + 1]
-    sizes = np.array(np.nonzero((kept + missed <= T) & (kept + named <= T)))
+    allowed = np.isin(kept + missed, counts) & np.isin(kept + named, counts)
+    sizes = np.array(np.nonzero(allowed))
     patterns = (1, 0, 1), (1, 1, 0), (0, 1, 1), (1, 1, 1)
     return [sizes[:, ((sizes.T > 0) == pattern).all(1)] for pattern in patterns]
 
 
 def theorem_11(model: Model, mu: Floats, pi: Floats, M: Ints) -> Answer:
-    """Any set of 1 to T sequences is taken for any other."""
+    """Any set of an allowed size is taken for any other."""
     P = len(M)
-    _require_few(model.T, MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
+    _require_few(model.outlier_counts[-1], MOST_OUTLIERS_OF_UNKNOWN_NUMBER, "Theorem 11")
 
     def events() -> Iterator[Events]:
-        for triples in _triples(model.T):
+        for triples in _triples(model.outlier_counts):
             for block in blocks(triples.shape[1] * P, len(pi)):
                 turn, b = np.divmod(block, P)
                 kept, missed, named = triples[:, turn]

@@ -135,6 +135,7 @@ def proceed(
     total = terms.totals[b : b + 1]
     own = terms.own[b]
     test = terms.setting
+    allowed = terms.allowed
     _, order, caps, cap_sums, places, taken, passed, own_taken, own_passed, caps_taken, barred = (
         stack
     )
@@ -192,7 +193,7 @@ def proceed(
         branch(depth)
         depth = depth + 1
         tried = tried + 1
-        if depth < test.fewest:
+        if not allowed[depth]:
             continue
         score = sign * score_of(own_taken[depth], taken, depth, total, h_total, test)
         if score < best - slack or is_barred(depth):

@@ -3,7 +3,7 @@
 Each is centred on the minimiser of its error event.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
@@ -93,7 +93,9 @@ def _centres(hypothesis: Hypothesis, rule: Rule, missed: list[int], named: int) 
     return centres or [sources]
 
 
-def _kinds_of_rival(hypothesis: Hypothesis, sizes: range) -> Iterator[tuple[list[int], int, float]]:
+def _kinds_of_rival(
+    hypothesis: Hypothesis, sizes: Sequence[int]
+) -> Iterator[tuple[list[int], int, float]]:
     """The places of the missed outliers, the number named, and the log of the number of copies."""
     model = hypothesis.model
     outliers = len(hypothesis.truth)
@@ -129,7 +131,7 @@ class GLHints(Hints):
         if not self.treats_rows_alike:
             pairs = list(product(range(model.T), range(model.M - model.T)))
             return [] if len(pairs) > MOST_STRATA else [self._pair(hypothesis, *p) for p in pairs]
-        kinds = 2**model.T if model.distinct else model.T**2
+        kinds = 2**model.T if model.distinct else self.given.T**2
         if kinds > MOST_STRATA:
             return []
         return [
@@ -145,7 +147,7 @@ class GLHints(Hints):
         rival_places = np.delete(np.arange(len(rows)), missed)
 
         pairwise = None
-        if len(missed) == named == 1 and not self.given.at_most:
+        if len(missed) == named == 1 and not self.given.unknown_number:
             pairwise = pairwise_error(hypothesis, self.rule, missed[0], len(true_places))
         pools = self.rule.typical is Fit.POOLED
         return _RivalIsNamed(

@@ -47,7 +47,7 @@ class GL(Procedure):
     @property
     def rule(self) -> Rule:
         given = self.given
-        return rule_for(given.known, given.T, given.at_most, given.law_for_each_row)
+        return rule_for(given.known, given.T, given.unknown_number, given.law_for_each_row)
 
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
         return self.rank(tables, target, coin, credit_only=True).verdicts()

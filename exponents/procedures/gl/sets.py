@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled
+from ..verdicts import members
 from . import swaps
 from .depth_first import Stack, begin, proceed, score_of
 from .ranking import Ranking
@@ -24,7 +25,7 @@ def _sets_within(work: int, terms: Terms) -> int:
 
 @compiled
 def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
-    tables, totals, own, _, test = terms
+    tables, totals, own, _, test, _ = terms
     B, _, K = tables.shape
     inside = np.empty((1, K), np.int64)
     for b in range(B):
@@ -43,13 +44,6 @@ def set_scores(terms: Terms, rows: Ints) -> Floats:
     scores = np.empty(len(terms.tables))
     _score_sets(terms, np.broadcast_to(rows, (len(scores), rows.shape[-1])).copy(), scores)
     return scores
-
-
-def members(named: Ints, M: int) -> Bools:
-    """Whether each row is in each table's set, which is padded with −1."""
-    inside = np.zeros((len(named), M + 1), bool)
-    np.put_along_axis(inside, named, True, 1)
-    return inside[:, :M]
 
 
 class _Progress(NamedTuple):

@@ -8,11 +8,12 @@ greatest score is the one of least statistic U_S.
 The helpers take an array and a row number, since slicing in an inner loop costs more than a sum.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled, inlined
 from ...core.rules import Fit, Rule
 
@@ -27,7 +28,7 @@ class Setting(NamedTuple):
 
     outliers: int
     typical: int
-    fewest: int  # the sizes that a set may have
+    fewest: int  # the least size of a set, and the greatest
     most: int
     tolerance: float  # scores that are this close are tied
 
@@ -40,10 +41,13 @@ class Terms(NamedTuple):
     own: Floats  # (B, M): what a row adds to a set that does not pool it
     singles: Floats  # (B, M): the score of each row alone
     setting: Setting
+    allowed: Bools  # whether a set may have each size, from 0
 
     def take(self, index: Ints) -> "Terms":
-        tables, totals, own, singles, setting = self
-        return Terms(tables[index], totals[index], own[index], singles[index], setting)
+        tables, totals, own, singles, _, _ = self
+        return Terms(
+            tables[index], totals[index], own[index], singles[index], self.setting, self.allowed
+        )
 
 
 @inlined
@@ -131,7 +135,9 @@ def scatter_of_all(terms: Terms, found: Floats) -> None:
         found[b] = terms.own[b].sum() - h(terms.totals, b)
 
 
-def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Floats) -> Terms:
+def terms_of(
+    tables: Ints, rule: Rule, sizes: Sequence[int], log_mu: Floats, log_pi: Floats
+) -> Terms:
     tables = np.ascontiguousarray(tables, np.int64)
     B, M, K = tables.shape
     T = sizes[-1]
@@ -141,9 +147,11 @@ def terms_of(tables: Ints, rule: Rule, sizes: range, log_mu: Floats, log_pi: Flo
     setting = Setting(int(rule.outliers), int(rule.typical), sizes[0], T, rounding)
     totals = np.zeros((B, K), np.int64)
     own = np.empty((B, M))
+    allowed = np.zeros(T + 1, bool)
+    allowed[list(sizes)] = True
     if rule.typical is Fit.POOLED:
         _pool(tables, totals, own, singles := np.empty((B, M)))
-        return Terms(tables, totals, own, singles, setting)
+        return Terms(tables, totals, own, singles, setting, allowed)
     _gains(tables, setting, log_mu, log_pi, own)
     setting = setting._replace(tolerance=rounding + 1e-15 * T * np.abs(own).max())
-    return Terms(tables, totals, own, own, setting)
+    return Terms(tables, totals, own, own, setting, allowed)

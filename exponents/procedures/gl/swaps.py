@@ -33,8 +33,11 @@ def concentrated(terms: Terms, inside: Bools) -> Bools:
     for _ in range(100):
         gains = (fitted(inside) if test.outliers == POOLED else terms.own) - fitted(~inside)
         places = np.argsort(np.argsort(-gains, kind="stable"))
+        # The best allowed number of the highest gains.
+        sums = np.sort(-gains)[:, : test.most].cumsum(1)
+        sizes = 1 + np.where(terms.allowed[1:], sums, np.inf).argmin(1)
         before = inside
-        inside = places < (gains > 0).sum(1).clip(test.fewest, test.most)[:, None]
+        inside = places < sizes[:, None]
         if (before == inside).all():
             break
     return inside

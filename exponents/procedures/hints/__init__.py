@@ -3,6 +3,9 @@
 Nothing here is part of the test. A trial is always decided by the test's own `decide`.
 """
 
+from collections.abc import Callable
+
+from ...core.arrays import Bools, Ints
 from ...core.exponent import Exponent
 from ...core.hypothesis import Hypothesis
 from ...core.model import Model
@@ -19,6 +22,13 @@ class Hints:
     treats_rows_alike = True
     """Whether reordering a table's rows only reorders the answer."""
 
+    depends_on_order = False
+    """Whether its error is to be averaged over the orders of the rows."""
+
+    leader_screen: Callable[[Stratum, Ints], Bools] | None = None
+    """For a test that names the highest scores, if the rest count only by their total: whether a
+    stratum's first typical row scores as much as some outlier."""
+
     errors_are_pairwise = False
     """Whether the test errs just when some typical row outscores its one outlier, in a sum over
     symbols. Its one stratum then has a `PairwiseError`."""
@@ -26,9 +36,10 @@ class Hints:
     approximate = False
     """Whether `prepared_for` has changed the test slightly. See `added_error`."""
 
-    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum]:
-        """The strata into which a mistake falls. The list is empty if they are unknown."""
-        return []
+    def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum] | None:
+        """The strata into which a mistake falls. They are searched for if this is None, and the
+        list is empty if they are too many."""
+        return None
 
     def added_error(self, log_probability: float) -> float:
         """The relative error that an `approximate` test adds to a miss or a false alarm."""

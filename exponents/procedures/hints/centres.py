@@ -73,13 +73,13 @@ class Group(NamedTuple):
     def log_placements(self) -> float:
         return lgamma(len(self.rows) + 1) - sum(lgamma(size + 1) for size in self.sizes)
 
-    def _gains(self, tables: Ints) -> Floats:
+    def _gains(self, tables: Floats | Ints) -> Floats:
         """Each row's log-likelihood ratio for each cell, against the last cell: (cells, B,
         rows)."""
         slopes = self.log_ratios - self.log_ratios[-1]
         return np.einsum("bjy,cy->cbj", tables[:, self.rows], slopes)
 
-    def best_log_ratio(self, tables: Ints) -> Floats:
+    def best_log_ratio(self, tables: Floats | Ints) -> Floats:
         """The log-likelihood ratio against the source, when each cell picks its rows in turn."""
         logs = tables[:, self.rows].sum(1) @ self.log_ratios[-1]
         gains = self._gains(tables)
@@ -130,6 +130,29 @@ def _groups(hypothesis: Hypothesis, centre: Centre, leader: int | None) -> list[
     return [*groups, Group.of(rows, pi, centre.typical, sizes, n)]
 
 
+@np.errstate(all="ignore")
+def without_covered(hypothesis: Hypothesis, centres: Sequence[Centre]) -> list[Centre]:
+    """Leave out each centre that lies behind an earlier one's tangent plane, or within a nat of it.
+
+    Sampling about the earlier centre already gives small weights there.
+    """
+    kept: list[Centre] = []
+    planes: list[tuple[list[Group], float]] = []
+    for centre in centres:
+        table = np.empty((1, hypothesis.model.M, centre.typical.shape[1]))
+        table[0, hypothesis.truth] = hypothesis.n * centre.outliers
+        table[0, hypothesis.typical] = hypothesis.n * centre.typical.repeat(centre.sizes, 0)
+        if all(_best_log_ratio(groups, table)[0] < level - 1 for groups, level in planes):
+            kept.append(centre)
+            groups = _groups(hypothesis, centre, None)
+            planes.append((groups, _best_log_ratio(groups, table)[0]))
+    return kept
+
+
+def _best_log_ratio(groups: list[Group], tables: Floats | Ints) -> Floats:
+    return np.sum([group.best_log_ratio(tables) for group in groups], axis=0)
+
+
 def share_of_the_top(values: Floats, column: int) -> Floats:
     """The chance that this column has each row's greatest value, with ties broken at random."""
     at_the_top = values == values.max(1, keepdims=True)
@@ -142,7 +165,7 @@ class Leader(Enum):
 
     NONE = "no centre sets a typical row apart"
     FARTHEST = "the row that is farthest from π"
-    HIGHEST = "the row of the test's highest score, which is in each centre's first typical cell"
+    HIGHEST = "the row of the test's highest score"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,9 +191,7 @@ class NearCentre(Stratum):
         tables = tables[erring]
         log_shares = sum(group.log_share(tables) for group in self.groups[self.own])
         if len(self.groups) > 1:
-            log_ratios = np.array(
-                [sum(g.best_log_ratio(tables) for g in groups) for groups in self.groups]
-            )
+            log_ratios = np.array([_best_log_ratio(groups, tables) for groups in self.groups])
             log_shares += log_ratios[self.own] - np.logaddexp.reduce(log_ratios)
         chances[erring] *= np.exp(log_shares)
         return chances
@@ -180,18 +201,16 @@ class NearCentre(Stratum):
 def strata_near(
     hypothesis: Hypothesis, mistake: Mistake, centres: Sequence[Centre], by_scores: bool = False
 ) -> list[Stratum]:
-    """One stratum for each centre. With `by_scores`, the leader is `Leader.HIGHEST`."""
+    """One stratum for each centre. With `by_scores`, the leader is `Leader.HIGHEST`, and is the
+    first typical cell."""
     leader = Leader.NONE
     groups = [_groups(hypothesis, centre, None) for centre in centres]
-    if by_scores:
-        leader = Leader.HIGHEST
-        groups = [_groups(hypothesis, centre, 0) for centre in centres]
-    elif any(len(typical.sizes) > 1 for *_, typical in groups):
-        leader = Leader.FARTHEST
+    if by_scores or any(len(typical.sizes) > 1 for *_, typical in groups):
+        leader = Leader.HIGHEST if by_scores else Leader.FARTHEST
         for c, centre in enumerate(centres):
             distances = divergence(centre.typical, hypothesis.model.pi, 1)
             farthest = int(np.argmax(np.where(centre.sizes > 0, distances, -1)))
-            groups[c] = _groups(hypothesis, centre, farthest)
+            groups[c] = _groups(hypothesis, centre, 0 if by_scores else farthest)
 
     outliers = len(hypothesis.truth)
     has_leader = leader is not Leader.NONE

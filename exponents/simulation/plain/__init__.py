@@ -44,19 +44,23 @@ def sample(experiment: Experiment, trials: int, rng: np.random.Generator) -> Sum
     return Sums(trials, np.log(total), np.log(squares)) if total else Sums(trials)
 
 
-def _most_trials(experiment: Experiment) -> int:
+def most_trials(experiment: Experiment) -> int:
     return max(MOST_PLAIN_WORK // experiment.work, _CHUNKS)
+
+
+def pilot_trials(experiment: Experiment) -> int:
+    return int(np.clip(most_trials(experiment) // _CHUNKS, 50, 8 * _ERRORS_NEEDED))
 
 
 def errors_are_common(experiment: Experiment, least_share: float, rng: np.random.Generator) -> bool:
     """Whether a pilot run errs in this share of its trials, and often enough for the budget to
     reach the usual precision. With 20 errors it knows their rate to 22%."""
-    trials = int(np.clip(_most_trials(experiment) // _CHUNKS, 50, 8 * _ERRORS_NEEDED))
+    trials = pilot_trials(experiment)
     errors = np.exp(sample(experiment, trials, rng).log_sum)
     return bool(errors >= max(20, least_share * trials))
 
 
 def plain(experiment: Experiment, runner: Runner) -> Probability:
-    most = _most_trials(experiment)
+    most = most_trials(experiment)
     fewest = 4 * _ERRORS_NEEDED  # which is enough wherever a fifth of the trials err
     return runner.run(Sampler("plain", partial(sample, experiment), most // _CHUNKS, fewest, most))

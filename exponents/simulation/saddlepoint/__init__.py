@@ -71,8 +71,8 @@ def _by_fixed_draws(experiment: Experiment, tilting: Tilting) -> float:
 
 def saddlepoint(experiment: Experiment) -> Probability:
     """It raises `NoAnswerError` wherever it could be far off."""
-    pairwise = experiment.strata[0].pairwise if experiment.hints.errors_are_pairwise else None
-    if pairwise is None:
+    strata = experiment.hinted_strata if experiment.hints.errors_are_pairwise else None
+    if not strata or (pairwise := strata[0].pairwise) is None:
         raise NoAnswerError(
             "the saddlepoint is for GL tests that always name one outlier; use method='auto'"
         )
@@ -84,7 +84,7 @@ def saddlepoint(experiment: Experiment) -> Probability:
             "would be far off; use method='auto'"
         )
 
-    tilting = Tilting(experiment.strata[0], pairwise)
+    tilting = Tilting(strata[0], pairwise)
     log_value = _by_types(experiment, pairwise)
     if log_value is None:
         if tilting.stratum.least_cost in (0, np.inf):

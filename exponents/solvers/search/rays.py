@@ -1,89 +1,91 @@
-"""Rays that leave the sources, and the first error on each.
-
-A cell's type is q ∝ (origin + z/(2√n_c))², where the origin is √p on a face of the simplex. In
-these coordinates F is close to ‖z‖²/2 for every cell and symbol alike, and a face is no barrier.
-
-Points have the shape (cells, symbols, E, rays): E of them are tried on each ray in one call.
-"""
+"""Rays that leave the origin of a face, and where they cross the edge of the errors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.arrays import Batch, Floats, Ints
-from ...core.entropy import divergence
+from .candidates import Candidates, Margin, margins_at, normalised
 
-Lead = Callable[[Floats, Floats], Floats]
-"""From types (C, K, E, B) and sizes (C, B), to the named cell's score less the missed one's."""
+_MOST_ROUNDS = 60  # a round cuts the bracket to a third, or else halves the margin
 
-# Where a bracket is probed about its secant's root, in widths. A smooth lead is caught between
-# the inner pair, and the rest keep up the pace at a kink or a jump.
-_PROBES = np.array([-0.3, -0.02, -1e-3, 1e-3, 0.02, 0.3])[:, None]
+
+def _first_erring(
+    margins_on: Callable[[Floats, Ints], Floats], low: Floats, high: Floats, tolerance: Floats
+) -> Floats:
+    """On each line, an erring t that is within `tolerance` of one that does not err.
+
+    It is `low` if that errs, and infinite if neither end does. Each round tries a pair of values:
+    astride the root of the last pair's secant, or else at the thirds of the bracket.
+    """
+    lines = np.arange(len(low))
+    pair = np.array([low, high])
+    margins = margins_on(pair, lines)
+    found = np.where(margins[0] >= 0, low, np.where(margins[1] >= 0, high, np.inf))
+    unsettled = (found == high) & (high - low > tolerance)
+    converging = np.ones(len(lines), bool)
+    for _ in range(_MOST_ROUNDS):
+        if not unsettled.all():
+            state: tuple[NDArray[Any], ...] = lines, low, high, tolerance, pair, margins, converging
+            kept = (part[..., unsettled] for part in state)
+            lines, low, high, tolerance, pair, margins, converging = kept
+        if not len(lines):
+            break
+        root = pair[0] - margins[0] * (pair[1] - pair[0]) / (margins[1] - margins[0])
+        by_secant = converging & (low < root) & (root < high)
+        middle = np.where(by_secant, root, (low + high) / 2)
+        half_gap = np.where(by_secant, 0.45 * tolerance, (high - low) / 6)
+        pair = np.array([np.maximum(middle - half_gap, low), np.minimum(middle + half_gap, high)])
+
+        least_before = np.abs(margins).min(0)
+        margins = margins_on(pair, lines)
+        converging = ~by_secant | (np.abs(margins).min(0) < least_before / 2)
+        first_errs, second_errs = margins >= 0
+        high = np.where(first_errs, pair[0], np.where(second_errs, pair[1], high))
+        low = np.where(first_errs, low, np.where(second_errs, pair[0], pair[1]))
+        found[lines] = high
+        unsettled = high - low > tolerance
+    return found
 
 
 @dataclass
 class Rays(Batch):
-    """B rays, each with the point `z` that it has reached."""
+    """At the multiple t of its z, a ray has the roots origin + t·scale·z."""
 
-    owners: Ints  # (B,): the point of the model for which each competes
-    sizes: Floats  # (C, B)
-    sources: Floats  # (C, K, B)
-    origin: Floats
+    tables: Candidates
+    origins: Floats
+    scale: Floats
     z: Floats
-    cost: Floats  # (B,): F at z if that is an error, and otherwise infinite
 
-    def __len__(self) -> int:
-        return len(self.owners)
+    @classmethod
+    def through(cls, tables: Candidates, roots: Floats) -> "Rays":
+        """Those that reach these roots at t = 1, within their faces."""
+        origins = tables.origins(roots > 0)
+        scale = tables.scale(origins)
+        return cls(tables, origins, scale, np.where(scale > 0, (roots - origins) / scale, 0))
 
-    @property
-    def scale(self) -> Floats:
-        return (self.origin > 0) / (2 * np.sqrt(np.maximum(self.sizes, 1)))[:, None]
+    def roots(self, t: Floats | float = 1.0) -> Floats:
+        return normalised(self.origins + t * (self.scale * self.z))
 
-    def roots(self, points: Floats) -> Floats:
-        return self.origin[:, :, None] + self.scale[:, :, None] * points
+    def crossings(
+        self, margin: Margin, low: Floats | float, high: Floats | float, tolerance: Floats | float
+    ) -> Floats:
+        """The t, from low to high, at which each ray enters the errors; or infinity."""
+        moves = self.scale * self.z
+        sizes, shuffles = self.tables.sizes, self.tables.shuffles
 
-    def types(self, points: Floats) -> Floats:
-        squares = np.square(self.roots(points))
-        return squares / squares.sum(1, keepdims=True)
+        def margins_on(pair: Floats, lines: Ints) -> Floats:
+            lines = np.concatenate([lines, lines])
+            roots = normalised(self.origins.take(lines, -1) + pair.ravel() * moves.take(lines, -1))
+            return margins_at(margin, roots, sizes.take(lines, -1), shuffles[lines]).reshape(2, -1)
 
-    @property
-    def point(self) -> Floats:
-        """The types at z: (C, K, B)."""
-        return self.types(self.z[:, :, None])[:, :, 0]
+        bracket = (np.broadcast_to(part, len(shuffles)) for part in (low, high, tolerance))
+        return _first_erring(margins_on, *bracket)
 
-    def along(self, t: Floats) -> Floats:
-        """The types at the multiples t, of shape (E, B), of each z."""
-        return self.types(self.z[:, :, None] * t)
-
-    def F(self, types: Floats) -> Floats:
-        return np.einsum("cb,ceb->eb", self.sizes, divergence(types, self.sources[:, :, None], 1))
-
-
-def first_error(rays: Rays, lead: Lead, t: Floats, rounds: int) -> Floats:
-    """The least multiple of each z that errs, searched for among the rising `t` and between them.
-
-    The result is always an error itself, or else NaN. Each of the `rounds` narrows its bracket.
-    """
-    each, leads = np.arange(len(rays)), lead(rays.along(t), rays.sizes)
-    found = (leads >= 0).any(0)
-    for turn in range(rounds + 1):
-        first = (leads >= 0).argmax(0)
-        before = np.maximum(first - 1, 0)
-        low, high = t[before, each], t[first, each]
-        if turn < rounds:
-            below, above = leads[before, each], leads[first, each]
-            root = np.fmin(np.fmax(below / (below - above), 0), 1)
-            shares = np.vstack([(root + _PROBES / 30**turn).clip(0, 1), np.full(len(each), 0.5)])
-            shares.sort(0)
-            inside = low + shares * (high - low)
-            t = np.vstack([low, inside, high])
-            leads = np.vstack([below, lead(rays.along(inside), rays.sizes), above])
-    return np.where(found, high, np.nan)
-
-
-def advance(rays: Rays, lead: Lead, t: Floats, rounds: int) -> None:
-    """Move each ray to its first error. One that meets none stays, at an infinite cost."""
-    t = first_error(rays, lead, t, rounds)
-    rays.z = rays.z * np.where(t >= 0, t, 1)
-    rays.cost = np.where(t >= 0, rays.F(rays.types(rays.z[:, :, None]))[0], np.inf)
+    def errors_at(self, t: Floats) -> Candidates:
+        """The tables at these crossings."""
+        crosses = t < np.inf
+        return self.tables.erring_at(self.roots(np.where(crosses, t, 1)), crosses)
