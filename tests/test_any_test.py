@@ -8,34 +8,12 @@ import numpy as np
 import pytest
 from helpers import close, random_pair, reference
 from scipy.special import rel_entr, xlogy
+from scores import NAMES, SCORES, chosen
 
 import exponents as ex
 from exponents import atypicality as at
-from exponents.procedures import NAMED_TESTS, Procedure
 
 TWO, THREE = ([0.3, 0.7], [0.7, 0.3]), ([0.2, 0.3, 0.5], [0.5, 0.3, 0.2])
-NAMES = ["mean", "median", "leave-one-out", "mmd"]
-
-
-def others(types):
-    return (types.sum(-2, keepdims=True) - types) / (types.shape[-2] - 1)
-
-
-def median(types):
-    return np.median(types, axis=0) / np.median(types, axis=0).sum()
-
-
-SCORES = {
-    "mean": lambda g: rel_entr(g, g.mean(0)).sum(1),
-    "median": lambda g: rel_entr(g, median(g)).sum(1),
-    "leave-one-out": lambda g: rel_entr(g, others(g)).sum(1),
-    "mmd": lambda g: ((g - others(g)) ** 2).sum(1),
-    "hellinger": lambda g: ((np.sqrt(g) - np.sqrt(np.maximum(others(g), 0))) ** 2).sum(-1),
-}
-
-
-def chosen(name):
-    return name if name in NAMES else lambda c: SCORES[name](c / c.sum(-1, keepdims=True))
 
 
 def gl_scores(counts):
@@ -142,22 +120,14 @@ def test_a_plan_is_for_the_decision_that_detect_makes():
     assert errors == pytest.approx(plan.value, abs=3 * np.sqrt(0.16 / 1000))
 
 
-class Unknown(Procedure):
-    title = "unknown test"
-    decide = NAMED_TESTS["gl"].decide
-
-    def wrong_names(self, hypothesis):
-        return []
-
-
 @pytest.mark.parametrize(
     ("test", "message"),
     [
         ("meen", "give 'gl', "),
         (3, "a function from counts"),
         (lambda c: c.sum(), "into 5 scores"),
-        (lambda c: c[..., 0] * np.arange(5), "treat the rows alike"),
-        (Unknown(), "neither a theorem nor scores"),
+        (lambda c: c[..., 0] * np.nan, "NaN"),
+        (ex.Decision(lambda c: c[..., 0]), "True or False"),
     ],
 )
 def test_an_unknown_test_never_gets_anothers_result(test, message):

@@ -98,7 +98,8 @@ def compare(
     if plot:
         from ..plots.against_m import draw_comparison
 
-        output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits, tests or ()))
+        drawn = comparison.by_name(tests)
+        output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits, drawn))
     unit = "bits" if bits else "nats"
     if as_json:
         pairs = model.shape[0], 1, model.pi.shape[-1]

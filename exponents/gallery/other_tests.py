@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..core.model import Model
-from ..plots.against_m import draw_curves, title_of
+from ..plots.against_m import draw_curves, searched_among, title_of
 from ..plots.best_test import FIVE_TESTS, draw_best_test, exponents_of_every_pair
 from ..plots.style import axes
 from ..tables.columns import Columns, rows_where, stack
@@ -23,7 +23,8 @@ def five_tests() -> Columns:
 
 def draw_five_tests(table: Columns, figure: Figure) -> None:
     kinds = {"optimal": "optimal exponent"} | {name: title_of(name) for name in FIVE_TESTS}
-    draw_curves(figure.subplots(), [(f"μ = {table['mu'][0]}, π = {table['pi'][0]}", table)], kinds)
+    series = [(f"μ = {table['mu'][0]}, π = {table['pi'][0]}", table)]
+    draw_curves(figure.subplots(), series, kinds, searched=searched_among(by_name(FIVE_TESTS)))
 
 
 def best_test() -> Columns:

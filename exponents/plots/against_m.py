@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ..core.model import Model
-from ..procedures import NAMED_TESTS
+from ..procedures import NAMED_TESTS, Given, Test, as_procedure
 from ..tables.columns import Columns, rows_where
 from ..tables.comparison import Tests, by_name, compare, exponent_columns
-from .style import axes, legend_below, plain_text, series_styles
+from .style import axes, legend_below, plain_text, series_styles, styles_of_kinds
 
 _DASHES = {"optimal": ":", "gl": "-", "bound": "--", "pi_known": "-."}
 _MORE_DASHES = (0, (5, 1)), (0, (3, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)), (0, (1, 3))
@@ -28,14 +28,16 @@ def draw_curves(
     kinds: Mapping[str, str],
     unit: str = "nats",
     dots: bool = False,
+    searched: Collection[str] = (),
 ) -> Axes:
     """Dashes tell the `kinds` of exponent apart. Colours and markers tell the named series
-    apart or, if there is only one, the kinds again. `dots` leaves the values of M unjoined."""
+    apart or, if there is only one, the kinds again. `dots` leaves the values of M unjoined. The
+    `searched` kinds are upper bounds, and get thin lines and hollow markers."""
     ax = axes(ax)
     alone = len(series) == 1
     spare = cycle(_MORE_DASHES)
     dashes: dict[str, Any] = {kind: _DASHES.get(kind) or next(spare) for kind in kinds}
-    styles = series_styles(len(kinds) if alone else len(series), ax)
+    styles = styles_of_kinds(list(kinds), ax) if alone else series_styles(len(series), ax)
     handles = []
     lines = []
     for s, (name, table) in enumerate(series):
@@ -45,6 +47,9 @@ def draw_curves(
             style = styles[k if alone else s] | {"linestyle": dashes[kind]}
             style |= {"marker": ""} if level else {}
             style |= {"linestyle": "", "markersize": 3} if dots and not level else {}
+            if kind in searched:
+                style |= {"markerfacecolor": "white", "linewidth": 0.9}
+                label += " (upper bound)"
             every = (0.12 * k / len(kinds), 0.12) if len(order) > 12 and not dots else None
             label += " (infinite)" * bool(np.isinf(table[kind]).all())
             ax.plot(
@@ -82,11 +87,15 @@ def title_of(name: str) -> str:
     return NAMED_TESTS[name].title if name in NAMED_TESTS else plain_text(name)
 
 
+def searched_among(tests: Mapping[str, Test]) -> list[str]:
+    return [name for name, test in tests.items() if as_procedure(test, Given()).is_searched]
+
+
 def draw_comparison(
     ax: Axes | None,
     table: Columns,
     bits: bool,
-    tests: Sequence[str] = (),
+    tests: Mapping[str, Test],
     without: Sequence[str] = (),
 ) -> Axes:
     kinds = {kind: name for kind, name in _NAMES.items() if not np.isnan(table[kind]).all()}
@@ -96,7 +105,8 @@ def draw_comparison(
     if not set(without) < kinds.keys():
         raise ValueError(f"without is {without!r:.60}; give a list of some of {list(kinds)}")
     kinds = {kind: name for kind, name in kinds.items() if kind not in without}
-    return draw_curves(ax, by_pair(table), kinds, "bits" if bits else "nats")
+    unit = "bits" if bits else "nats"
+    return draw_curves(ax, by_pair(table), kinds, unit, searched=searched_among(tests))
 
 
 def plot_against_m(
@@ -137,4 +147,4 @@ def plot_against_m(
     """
     named = by_name(tests)
     table = compare(model, bits=bits)[0] | exponent_columns(model, named, bits)
-    return draw_comparison(ax, table, bits, list(named), without)
+    return draw_comparison(ax, table, bits, named, without)

@@ -14,7 +14,7 @@ from ..tables.columns import Columns
 from ..tables.comparison import Tests, by_name, exponent_columns
 from .against_m import title_of
 from .binary import every_pair, require_binary
-from .style import axes, legend_below, series_styles
+from .style import axes, legend_below, styles_of_kinds
 
 FIVE_TESTS = "gl", "mean", "median", "leave-one-out", "mmd"
 _DRAW = 1e-4  # a relative lead that the search cannot vouch for
@@ -31,10 +31,7 @@ def draw_best_test(ax: Axes, table: Columns, names: Sequence[str], M: int) -> li
     values = np.array([table[name] for name in names])
     level = (values >= values.max(0) * (1 - _DRAW)).sum(0) > 1
     winner = np.where(level, len(names), values.argmax(0)).reshape(side, side)
-    # The first colour is the optimal exponent's, as in the curves against M.
-    colours = [
-        0.3 + 0.7 * np.array(to_rgb(s["color"])) for s in series_styles(len(names) + 1, ax)[1:]
-    ]
+    colours = [0.3 + 0.7 * np.array(to_rgb(s["color"])) for s in styles_of_kinds(names, ax)]
     shades = ListedColormap([*colours, np.full(3, 0.93)])
     ax.grid(False)
     ax.imshow(

@@ -1,7 +1,8 @@
 """The look of the figures. Colour is never the only cue, so they read in grey too."""
 
 import io
-from itertools import cycle
+from collections.abc import Sequence
+from itertools import count, cycle
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,29 @@ from ..tables.comparison import law_text
 # From the palette of Okabe and Ito, which people with any kind of colour blindness can tell apart.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 MARKERS = "os^DvP"
+_PLACES = {"optimal": 0, "gl": 1, "mean": 2, "median": 3, "leave-one-out": 4, "mmd": 5}
 
 
 _OURS = "exponents"  # the gid of a figure that was made here
 
 
-def series_styles(count: int, ax: Axes | None = None) -> list[dict[str, Any]]:
+def series_styles(number: int, ax: Axes | None = None) -> list[dict[str, Any]]:
     """With the next colours of the axes' own cycle, if there are axes."""
-    colours: list[Any] = [COLOURS[k % len(COLOURS)] for k in range(count)]
-    for k, line in enumerate(ax.plot(np.empty((0, count))) if ax else ()):
+    colours: list[Any] = [COLOURS[k % len(COLOURS)] for k in range(number)]
+    for k, line in enumerate(ax.plot(np.empty((0, number))) if ax else ()):
         colours[k] = line.get_color()
         line.remove()
     styles = zip(colours, cycle(MARKERS), strict=False)
     return [{"color": colour, "marker": marker, "markersize": 4.5} for colour, marker in styles]
+
+
+def styles_of_kinds(kinds: Sequence[str], ax: Axes) -> list[dict[str, Any]]:
+    """A named test has the same style in every plot. Other curves take the styles left over."""
+    taken = {_PLACES[kind] for kind in kinds if kind in _PLACES}
+    spare = (place for place in count() if place not in taken)
+    places = [_PLACES[kind] if kind in _PLACES else next(spare) for kind in kinds]
+    styles = series_styles(max(places) + 1, ax)
+    return [styles[place] for place in places]
 
 
 def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:

@@ -65,6 +65,11 @@ class Procedure(ABC):
 
         return by_search(self.title, region_under, self.sees_every_row, model)
 
+    @property
+    def is_searched(self) -> bool:
+        """Whether its exponent is only the upper bound that the search finds."""
+        return type(self).exponent is Procedure.exponent
+
     def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
         """The tables on which it makes this mistake, or any mistake, for the search."""
         return by_answers(hypothesis, mistake, self._answers)

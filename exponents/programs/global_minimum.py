@@ -74,13 +74,16 @@ class EditedEvent:
     def closed(self, lower: float) -> bool:
         return bool(lower >= self.cheapest.cutoff(_THE_POINT)[0])
 
+    def _meets_constraints(self, types: Floats) -> bool:
+        self.assign(types)
+        return all(np.max(rule.violation()) <= _VIOLATION for rule in self.constraints)
+
     def _offer(self, point: Point) -> None:
         """Offer the cheapest of a batch of types that is an error, and meets the constraints."""
         errs = point.U_rival + self.margin <= point.U * (1 + 1e-14) + 1e-28  # to rounding
         candidates = np.flatnonzero(errs & (point.F < self.cheapest.upper))
         for b in candidates[np.argsort(point.F[candidates])]:
-            self.assign(point.q[..., b])
-            if all(np.max(rule.violation()) <= _VIOLATION for rule in self.constraints):
+            if self._meets_constraints(point.q[..., b]):
                 self.cheapest.offer(self.event, point.F[[b]], point.q[..., [b]])
                 return
 
@@ -167,8 +170,9 @@ class EditedEvent:
         self._offer_tie()
         if self.margin >= 0 and is_degenerate(self.event)[0]:
             costs, types = solve_degenerate(self.event)
-            lower = max(lower, costs[0])
-            self._offer(self.L.normalised(self.L.coordinates(types)))
+            lower = max(lower, costs[0]) if self.margin == 0 else np.inf  # U′ < U = 0 never holds
+            if lower < np.inf and self._meets_constraints(types[..., 0]):
+                self.cheapest.offer(self.event, costs, types)
         problem = self.relaxation(boxed=True)
         root = root_boxes(self.event, self.L, np.array([lower]), self.cheapest)
 

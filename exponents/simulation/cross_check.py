@@ -13,6 +13,7 @@ from ..procedures import Test
 from ..procedures.verdicts import Mistake
 from .error_probability import ErrorProbability, gather
 from .methods import agree
+from .plain import most_trials
 from .running import Runner, Workers, mapper_for
 from .searched import witness
 from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator
@@ -28,7 +29,7 @@ log P, and must find nE to 1%: so beyond five symbols this grows with K."""
 _SPAN = 8
 """The longest n over the shortest, at that depth. It tells the slope from the power of n."""
 
-_PRECISION_AT_A_SHORT_LENGTH = 0.1
+_TRIALS_AT_A_SHORT_LENGTH = 10_000  # of which about 100 or more err
 
 _RIPPLE = 0.05
 """How far integer counts may put log P off any smooth curve."""
@@ -103,9 +104,10 @@ def _at_a_short_length(
     """The longest length, up to n, at which plain trials still err; their outcome; and the
     sampler's."""
     part = mistake or Mistake.WRONG_NAME
-    seen = [witness(simulator.experiment(n, truth, part)) for truth in simulator.truths]
-    short = max((found.n for found in seen if found), default=1)
-    runner = replace(runner, precision=lambda _: _PRECISION_AT_A_SHORT_LENGTH)
+    experiments = [simulator.experiment(n, truth, part) for truth in simulator.truths]
+    short = max((found.n for found in map(witness, experiments) if found), default=1)
+    affordable = max(most_trials(experiments[0]) // 20, 200)
+    runner = replace(runner, trials=min(_TRIALS_AT_A_SHORT_LENGTH, affordable))
     by_plain = simulator.worst(short, "plain", runner, mistake)
     return short, by_plain, simulator.worst(short, "importance", runner, mistake)
 

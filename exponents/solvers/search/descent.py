@@ -19,7 +19,7 @@ from .rays import Rays
 _MOST_STEPS = 100  # a smooth edge takes about 10, and a crease about 40
 _PATIENCE = 4  # steps in a row that may gain nothing, while BFGS learns a crease
 _LENGTHS = np.array([6, 2.2, 1, 0.3, 0.05])[:, None]  # that are tried, times the expected one
-_ALIKE = 0.1  # cells whose z differ by this share of √F, or less, are tied together
+_ALIKE = 0.05  # cells whose z differ by this share of √F, or less, are tied together
 
 
 class Precision(NamedTuple):
@@ -176,7 +176,7 @@ def repeats(errors: Candidates) -> Bools:
     order = np.lexsort((errors.cost, errors.points))
     distances = (np.diff(signatures[:, order]) ** 2).sum(0)
     found = np.zeros(len(errors), bool)
-    found[order[1:]] = distances < (_ALIKE / 6) ** 2 * errors.cost[order[1:]]
+    found[order[1:]] = distances < (_ALIKE / 3) ** 2 * errors.cost[order[1:]]
     found[order[1:]] &= np.diff(errors.points[order]) == 0
     return found
 
