@@ -125,8 +125,6 @@ def more_ones(counts):
 
 
 class MoreOnes(ex.Procedure):
-    abstains = True
-
     def decide(self, tables, target=(), coin=0.0):
         return ex.Verdicts.naming(more_ones(tables), target)
 
@@ -148,6 +146,37 @@ def test_a_decision_serves_everywhere(test):
     assert ex.detect([[7, 3], [6, 4], [8, 2]], test=test).outliers == []
     assert ex.detect([[3, 7], [4, 6], [8, 2]], test=test).outliers == [0, 1]
     assert pickle.loads(pickle.dumps(test)).title == test.title
+
+
+def lenient_at(place, M):
+    """More ones, but one place needs a share of 0.65."""
+    shares = np.where(np.arange(M) == place, 0.65, 0.5)
+    return lambda counts: counts[..., 1] > shares * counts.sum(-1)
+
+
+class LenientLast(ex.Procedure):
+    def decide(self, tables, target=(), coin=0.0):
+        M = tables.shape[1]
+        return ex.Verdicts.naming(lenient_at(M - 1, M)(tables), target)
+
+
+@pytest.mark.parametrize(
+    ("test", "M"),
+    [
+        (LenientLast(), 5),
+        (ex.Decision(lenient_at(199, 200)), 200),
+        (ex.Decision(lenient_at(77, 300)), 300),
+    ],
+)
+def test_the_weakest_place_sets_the_exponent(test, M):
+    expected = ex.kl([0.35, 0.65], TWO[0])
+    assert ex.error_exponent(ex.Model(*TWO, M), test).value == close(expected, 1e-3)
+
+
+def test_a_procedure_that_depends_on_the_order_gets_its_mean_error():
+    found = ex.error_probability(ex.Model(*TWO, 5), 401, test=LenientLast(), rng=0)
+    expected = binom.cdf(int(0.65 * 401), 401, 0.7) / 5
+    assert found.value == close(expected, 3.5 * found.relative_error + 1e-6)
 
 
 def test_a_decision_passes_the_cross_check():

@@ -182,8 +182,8 @@ class Model:
 def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats, Floats, Ints]:
     """The model's P points: mu as (laws, K, P), pi as (K, P); and M as (P,).
 
-    Distinct laws are those of the first sequences: enough for any error to have all the copies that
-    it can use, though a point may have fewer sequences. The model is first broadcast to `shape`.
+    The model is first broadcast to `shape`. Distinct laws are dealt out in turn, for as many rounds
+    as an error can involve rows of one law; a point of small M ignores those that it lacks.
     """
     shape = model.shape if shape is None else shape
     pi = columns(model.pi, shape)

@@ -2,7 +2,7 @@
 
 from ..core.model import FalseAlarm
 from ..core.rules import NoAnswerError
-from ..procedures import Given, Procedure, Test, as_procedure
+from ..procedures import Given, Procedure, Test, as_procedure, refuse_two_rules_for_none
 from ..procedures.gl import GL
 from ..procedures.vanishing import Vanishing
 from .level import AtLevel
@@ -25,8 +25,7 @@ def procedure_for(
     namer = as_procedure(test, given)
     if false_alarm is None:
         return namer
-    if namer.abstains:
-        raise NoAnswerError(f"the {namer.title} has its own rule for 'none'; drop false_alarm")
+    refuse_two_rules_for_none(namer, false_alarm)
     judge = namer if isinstance(namer, GL) else judge_for(given)
     if false_alarm == "vanishing":
         return Vanishing(namer=namer, judge=judge, given=given)

@@ -28,7 +28,10 @@ def draw_five_tests(table: Columns, figure: Figure) -> None:
 
 
 def best_test() -> Columns:
-    tables = {M: exponents_of_every_pair(Model(MU, PI, M), FIVE_TESTS, 40) for M in (3, 10)}
+    tables = {M: exponents_of_every_pair(Model(MU, PI, M), FIVE_TESTS, 22) for M in (3, 10)}
+    # Exchanging the symbols changes no exponent, so each was searched for twice.
+    for table in tables.values():
+        table |= {name: np.minimum(table[name], table[name][::-1]) for name in FIVE_TESTS}
     return stack([{"M": np.full(len(table["mu"]), M)} | table for M, table in tables.items()])
 
 

@@ -143,7 +143,7 @@ def plot_against_m(
     >>> len(plot_against_m(model).lines)
     3
     >>> [line.get_label() for line in plot_against_m(model, ["gl", "mmd"]).lines]
-    ['optimal exponent', 'GL test', 'MMD test']
+    ['optimal exponent', 'GL test', 'MMD test (upper bound)']
     """
     named = by_name(tests)
     table = compare(model, bits=bits)[0] | exponent_columns(model, named, bits)

@@ -3,34 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.patches import Patch
 
+from ..core.arrays import TINY, Floats
 from ..core.model import Model
 from ..tables.columns import Columns
 from ..tables.comparison import Tests, by_name, exponent_columns
 from .against_m import title_of
-from .binary import every_pair, require_binary
+from .binary import binary_laws, require_binary
 from .style import axes, legend_below, styles_of_kinds
 
 FIVE_TESTS = "gl", "mean", "median", "leave-one-out", "mmd"
+_PIXELS = 480
 _DRAW = 1e-4  # a relative lead that the search cannot vouch for
 
 
 def exponents_of_every_pair(model: Model, tests: Tests, steps: int) -> Columns:
-    pairs = every_pair(model, steps)
+    """The grid steps around μ = π. Read backwards, it has the two symbols exchanged."""
+    grid = (np.arange(steps) + 0.5) / steps
+    pi, mu = np.meshgrid(grid, 0.5 + 0.999 * (grid - 0.5))
+    pairs = replace(model, mu=binary_laws(mu.ravel()), pi=binary_laws(pi.ravel()))
     return {"mu": pairs.mu[:, 0], "pi": pairs.pi[:, 0]} | exponent_columns(pairs, by_name(tests))
+
+
+def _interpolated(exponents: Floats) -> Floats:
+    """From (tests, pairs) to (tests, pixels, pixels). Their shares of the sum vary slowly."""
+    from scipy import ndimage
+
+    side = round(exponents.shape[1] ** 0.5)
+    finite = np.minimum(exponents, 1e6)
+    shares = (finite / np.maximum(finite.sum(0), TINY)).reshape(-1, side, side)
+    zoom = (1, _PIXELS / side, _PIXELS / side)
+    return ndimage.zoom(shares, zoom, order=1, mode="nearest", grid_mode=True)
 
 
 def draw_best_test(ax: Axes, table: Columns, names: Sequence[str], M: int) -> list[Patch]:
     """Colour each pair by its winner, name the large regions, and return the legend's keys."""
-    side = round(len(table["mu"]) ** 0.5)
-    values = np.array([table[name] for name in names])
+    values = _interpolated(np.array([table[name] for name in names]))
     level = (values >= values.max(0) * (1 - _DRAW)).sum(0) > 1
-    winner = np.where(level, len(names), values.argmax(0)).reshape(side, side)
+    winner = np.where(level, len(names), values.argmax(0))
     colours = [0.3 + 0.7 * np.array(to_rgb(s["color"])) for s in styles_of_kinds(names, ax)]
     shades = ListedColormap([*colours, np.full(3, 0.93)])
     ax.grid(False)
@@ -65,7 +81,7 @@ def _name_regions(ax: Axes, winner: np.ndarray, names: Sequence[str]) -> None:
 
 
 def plot_best_test(
-    model: Model, tests: Tests = FIVE_TESTS, *, steps: int = 40, ax: Axes | None = None
+    model: Model, tests: Tests = FIVE_TESTS, *, steps: int = 24, ax: Axes | None = None
 ) -> Axes:
     """The test of greatest exponent for all binary pairs, with the model's own pair marked.
 

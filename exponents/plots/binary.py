@@ -19,7 +19,7 @@ from .style import axes, laws_text, legend_below, series_styles
 _SHADES = "#FFFFFF", "#F6D9A8", "#9CC4DE"
 
 
-def _laws(first: Floats) -> Floats:
+def binary_laws(first: Floats) -> Floats:
     return np.stack([first, 1 - first], axis=-1)
 
 
@@ -58,7 +58,7 @@ def plot_decision_regions(model: Model, *, bits: bool = False, ax: Axes | None =
         raise ValueError("this plot is for M = 3 and an exponent that is positive and finite")
     missed, named, rest = result.minimiser.types
     x, y = np.meshgrid(*[np.linspace(0.001, 0.999, 400)] * 2)
-    types = _laws(np.stack([x, y, np.full_like(x, rest[0])], axis=-1))
+    types = binary_laws(np.stack([x, y, np.full_like(x, rest[0])], axis=-1))
     counts = np.rint(10**6 * types).reshape(-1, 3, 2)
     scores = as_procedure(None, Given.of(model)).decide(counts).scores.reshape(*x.shape, 3)
     rate = kl(types, [model.mu, model.pi, model.pi]).sum(-1) / (np.log(2) if bits else 1)
@@ -103,7 +103,7 @@ def every_pair(model: Model, steps: int) -> Model:
     """The model on a grid of binary pairs, which steps around μ = π."""
     grid = (np.arange(steps) + 0.5) / steps
     pi, mu = (axis.ravel() for axis in np.meshgrid(grid, grid + 1e-4))
-    return replace(model, mu=_laws(mu), pi=_laws(pi))
+    return replace(model, mu=binary_laws(mu), pi=binary_laws(pi))
 
 
 def ratios(model: Model, steps: int) -> Columns:

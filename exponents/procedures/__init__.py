@@ -9,9 +9,10 @@ from pkgutil import iter_modules
 from typing import Any
 
 from ..core.exponent import Exponent
-from ..core.model import Model
+from ..core.model import FalseAlarm, Model
 from ..core.progress import ticking
-from .functions import ScoreFunction
+from ..core.rules import NoAnswerError
+from .functions import ScoreFunction, shuffled
 from .given import Given
 from .procedure import NAMED_TESTS, Procedure
 
@@ -36,6 +37,11 @@ def as_procedure(test: Test, given: Given) -> Procedure:
             "a function from counts to scores, or a test object"
         )
     return test.told(given)
+
+
+def refuse_two_rules_for_none(test: Procedure, false_alarm: FalseAlarm) -> None:
+    if test.abstains and false_alarm is not None:
+        raise NoAnswerError(f"the {test.title} has its own rule for 'none'; drop false_alarm")
 
 
 @ticking("Solving")
@@ -72,4 +78,6 @@ def error_exponent(model: Model, test: Test = None) -> Exponent:
     0.05739 0.05414 0.05852 0.06069 0.17435
     """
     # A batch has laws for each point, so the test learns those that it knows point by point.
-    return as_procedure(test, Given(model.outlier_counts)).exponent(model)
+    procedure = as_procedure(shuffled(test), Given(model.outlier_counts))
+    refuse_two_rules_for_none(procedure, model.false_alarm)
+    return procedure.exponent(model)

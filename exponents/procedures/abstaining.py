@@ -30,7 +30,7 @@ class Abstaining(Procedure):
     namer: Procedure = field(default=GL(), kw_only=True, repr=False)
     judge: GL = field(default=GL(), kw_only=True, repr=False)
 
-    abstains = True
+    needs_shuffling = False
 
     @abstractmethod
     def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:

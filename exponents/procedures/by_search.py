@@ -18,6 +18,8 @@ from .regions import Region
 VERY_LONG = 2**40
 """The length at which a test's exponent is searched for. Terms like (log n)/n have vanished."""
 
+_ROUNDING = 1e-30  # the cost of a row at its source, once its roots are squared again
+
 _PRECISION = Precision(tolerance=1e-6)
 
 
@@ -36,7 +38,9 @@ def _cheapest(region: Region, mu: Floats, pi: Floats, M: Ints) -> tuple[Candidat
     best.roots[missed, :, points] = best.roots[cells, :, points] = np.sqrt(
         middles[missed, :, points]
     )
-    named = best.sizes * (np.arange(len(best.sizes)) <= cells)[:, None]
+    # The tie names the other outliers, and the first typical cell, which is one row.
+    named = best.sizes.copy()
+    named[cells + 1 :] = 0
     named[missed, points] = 0
 
     for block in blocks(len(M), 8 * best.roots[..., 0].size):
@@ -143,6 +147,7 @@ def by_search(
         least[points] = np.min(costs, axis=0)
         worst = np.argmin(costs, axis=0)
         minimisers += [cells.take(np.flatnonzero(worst == i)) for i, cells in enumerate(found)]
+    least[least < _ROUNDING * M] = 0
     minimiser = _minimiser(minimisers, pi, model.shape)
     name = f"Exponent of the {title}"
     return Exponent.of(name, np.zeros(len(M)), least, False, minimiser, solver="search")

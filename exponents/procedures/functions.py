@@ -11,13 +11,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.exponent import Exponent
 from ..core.hypothesis import NO_ROWS, Hypothesis
+from ..core.model import Model
+from .given import Given
 from .hints import Hints
 from .procedure import Procedure
 from .regions import ByScores, Region, by_answers
 from .row_function import RowFunction
 from .scored import Scored
-from .verdicts import Mistake, Verdicts
+from .verdicts import Mistake, Verdicts, as_booleans
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,9 @@ class ScoreFunction(_FunctionTest, Scored):
 
     def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
         function = self._probed_for(hypothesis)
-        return ByScores.under(hypothesis, function, function.takes_floats)
+        return ByScores.under(
+            hypothesis, function, function.takes_floats, function.depends_on_order
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,27 +99,56 @@ class Decision(_FunctionTest):
 
     title = "given decision"
     returns = "booleans"
-    abstains = True
+    needs_shuffling = False  # `values` does that
 
     def __repr__(self) -> str:
         return f"Decision({getattr(self.function, '__name__', self.function)})"
 
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
-        return Verdicts.naming(_as_booleans(self.values(tables)), target)
+        return Verdicts.naming(self.values(tables), target)
 
     def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
         function = self._probed_for(hypothesis)
 
         def answers(tables: Floats, shuffles: Ints) -> Bools:
-            return _as_booleans(function(tables, shuffles))
+            return as_booleans(function(tables, shuffles))
 
-        return by_answers(hypothesis, mistake, answers, function.takes_floats)
-
-
-def _as_booleans(values: Floats) -> Bools:
-    if (neither := (values != 0) & (values != 1)).any():
-        raise ValueError(
-            f"a Decision must give True or False for each row, and it gave {values[neither][0]:g}; "
-            "a function of scores is given as test= by itself"
+        return by_answers(
+            hypothesis, mistake, answers, function.takes_floats, function.depends_on_order
         )
-    return values == 1
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """A test's answers, as a function of a table or of a stack."""
+
+    test: Procedure
+
+    def __call__(self, counts: Ints) -> Bools:
+        tables = counts.reshape(-1, *counts.shape[-2:])
+        return self.test.answers(tables).reshape(counts.shape[:-1])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Shuffled(Decision):
+    """A `Procedure` that `needs_shuffling`."""
+
+    function: _Answers
+
+    def __post_init__(self) -> None:
+        for attribute in "title", "abstains":
+            object.__setattr__(self, attribute, getattr(self.function.test, attribute))
+
+    def told(self, given: Given) -> Self:
+        return replace(self, function=_Answers(self.function.test.told(given)), given=given)
+
+    def exponent(self, model: Model) -> Exponent:
+        test = self.function.test
+        return super().exponent(model) if test.is_searched else test.exponent(model)
+
+
+def shuffled(test: Any) -> Any:
+    """The test that a simulation or a search runs in the place of this one."""
+    if isinstance(test, Procedure) and test.needs_shuffling:
+        return _Shuffled(_Answers(test))
+    return test

@@ -35,8 +35,12 @@ class Procedure(ABC):
     sees_every_row: ClassVar[bool] = True
     """Whether its `region` must spell out all M rows."""
 
-    abstains: ClassVar[bool] = False
-    """Whether it may answer "none"."""
+    abstains: ClassVar[bool] = True
+    """Whether it may answer "none". If not, no simulation looks for that mistake."""
+
+    needs_shuffling: ClassVar[bool] = True
+    """Whether its errors may depend on the order of the rows. If so, it is simulated as a
+    `Decision`, which shuffles them, and without its `hints`."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -54,7 +58,8 @@ class Procedure(ABC):
     def decide(self, tables: Ints, target: Ints = NO_ROWS, coin: float = 0.0) -> Verdicts:
         """Decide tables of shape (B, M, K), which all have the same lengths of rows.
 
-        The uniform number `coin` chooses among tied sets.
+        A simulation gives the true rows as the `target`; see `Verdicts`. The uniform number `coin`
+        chooses among tied sets.
         """
 
     def exponent(self, model: Model) -> Exponent:
@@ -72,10 +77,10 @@ class Procedure(ABC):
 
     def region(self, hypothesis: Hypothesis, mistake: Mistake | None) -> Region:
         """The tables on which it makes this mistake, or any mistake, for the search."""
-        return by_answers(hypothesis, mistake, self._answers)
+        return by_answers(hypothesis, mistake, lambda tables, _: self.answers(tables))
 
-    def _answers(self, tables: NDArray[Any], shuffles: Ints) -> Bools:
-        """Whether it names each row. Its tie-breaking stands in for a shuffle of the rows."""
+    def answers(self, tables: NDArray[Any]) -> Bools:
+        """Whether it names each row of each table: (B, M)."""
         verdicts = self.decide(tables, coin=0.5)
         return members(verdicts.named, tables.shape[1]) & ~verdicts.silent[:, None]
 

@@ -49,6 +49,8 @@ class Region(ABC):
     grain: float = 0.0
     """The least change of z over which the search takes a difference."""
 
+    depends_on_order: bool = False
+
     may_be_rough: ClassVar[bool] = True
     """Whether the test may compare rows with each other, which gives its errors many corners."""
 
@@ -72,7 +74,9 @@ class Region(ABC):
         """The errors that the search finds, the cheapest first."""
         precision = precision._replace(grain=self.grain)
         counts = self.counts_read(sources)
-        return local_minima(sources, self.margin, counts, precision, self.may_be_rough)
+        return local_minima(
+            sources, self.margin, counts, precision, self.may_be_rough, self.depends_on_order
+        )
 
     def polished(self, tables: Candidates, precision: Precision) -> Candidates:
         return polished(tables, self.margin, precision._replace(grain=self.grain))
@@ -123,13 +127,21 @@ class WholeTables(Region):
     judge: Judge
 
     @classmethod
-    def under(cls, hypothesis: Hypothesis, judge: Judge, takes_floats: bool, **more: Any) -> Self:
+    def under(
+        cls,
+        hypothesis: Hypothesis,
+        judge: Judge,
+        takes_floats: bool,
+        depends_on_order: bool,
+        **more: Any,
+    ) -> Self:
         n = hypothesis.n if takes_floats else min(hypothesis.n, _LONGEST_IN_INTEGERS)
         # Differences over half a standard deviation feel a test's jumps, and not its rounding.
         return cls(
             outliers=len(hypothesis.truth),
             distinct=hypothesis.model.distinct,
             grain=0.5 / np.sqrt(n),
+            depends_on_order=depends_on_order,
             n=n,
             takes_floats=takes_floats,
             judge=judge,
@@ -200,13 +212,18 @@ class ByAnswers(WholeTables):
 
 
 def by_answers(
-    hypothesis: Hypothesis, mistake: Mistake | None, judge: Judge, takes_floats: bool = False
+    hypothesis: Hypothesis,
+    mistake: Mistake | None,
+    judge: Judge,
+    takes_floats: bool = False,
+    depends_on_order: bool = False,
 ) -> Region:
     """With no `mistake`, any wrong answer counts."""
     return ByAnswers.under(
         hypothesis,
         judge,
         takes_floats,
+        depends_on_order,
         misses_count=mistake in (None, Mistake.MISS),
         wrong_names_count=mistake is not Mistake.MISS,
     )

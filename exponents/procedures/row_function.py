@@ -22,12 +22,18 @@ def _agree(a: Floats, b: Floats, rtol: float) -> bool:
 
 
 def orders(shuffles: Ints, M: int) -> Ints:
-    """An order of M rows for each number: they are sorted by a hash (SplitMix64's) of both."""
-    keys = shuffles.astype(np.uint64)[:, None] * np.uint64(M) + np.arange(M, dtype=np.uint64)
+    """An order of M rows for each number.
+
+    The quotient by M sorts the rows, by a hash (SplitMix64's), and the remainder rotates them. So M
+    numbers in a row can put every row in every place.
+    """
+    seeds, rotations = np.divmod(shuffles[:, None], M)
+    rows = np.arange(M)
+    keys = (seeds * M + rows).astype(np.uint64)
     for shift, multiplier in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
         keys = (keys + np.uint64(0x9E3779B97F4A7C15)) * np.uint64(multiplier)
         keys ^= keys >> np.uint64(shift)
-    return keys.argsort(1)
+    return np.take_along_axis(keys.argsort(1), (rows + rotations) % M, 1)
 
 
 def _probes(hypothesis: Hypothesis) -> Ints:
@@ -55,7 +61,7 @@ class RowFunction:
     takes_stacks: bool = False
     takes_floats: bool = False
     depends_on_order: bool = False
-    """As far as the probes show. Only an exact sum relies on it: trials are always shuffled."""
+    """As far as the probes show. Trials and rays are shuffled in any case."""
 
     @np.errstate(all="ignore")
     def __call__(self, tables: NDArray[Any], shuffles: Ints | None = None) -> Floats:
@@ -105,5 +111,5 @@ class RowFunction:
         # A rule for ties shows only on tables that have equal rows.
         with_ties = tables[:, np.arange(tables.shape[1]) // 2 * 2]
         tables = np.concatenate([tables, with_ties, tables[:, [0] * tables.shape[1]]])
-        shuffled = quick(tables, np.arange(len(tables)))
+        shuffled = quick(tables, np.arange(len(tables)) * tables.shape[1])
         return replace(quick, depends_on_order=not _agree(quick(tables), shuffled, 1e-9))

@@ -60,11 +60,14 @@ def _highest(scores: Floats, T: int, coin: float) -> Ints:
 class Scored(Procedure):
     """Its errors are found by search, so it needs no theory."""
 
+    abstains = False
+    needs_shuffling = False
+
     def told(self, given: Given) -> Self:
         if given.unknown_number:
             raise NoAnswerError(
                 f"the {self.title} names exactly the T highest scores, so it needs the number of "
-                "outliers; drop at_most, or give a Decision"
+                "outliers; give one T without at_most, or give a Decision"
             )
         return super().told(given)
 

@@ -1,9 +1,10 @@
 """What a test answers, and the ways in which an answer is a mistake."""
 
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.hypothesis import NO_ROWS
@@ -24,8 +25,9 @@ class Verdicts(NamedTuple):
     likeliest: Ints | None = None  # the GL test's `named`, if that was found on the way
 
     @classmethod
-    def naming(cls, answers: Bools, target: Ints = NO_ROWS) -> "Verdicts":
+    def naming(cls, answers: NDArray[Any], target: Ints = NO_ROWS) -> "Verdicts":
         """From whether each row of each table is named, (B, M). No row is the answer "none"."""
+        answers = as_booleans(answers)
         B, M = answers.shape
         named = np.where(answers, np.arange(M), -1)
         is_target = (answers == np.isin(np.arange(M), target)).all(1)
@@ -36,6 +38,15 @@ class Verdicts(NamedTuple):
     def names_target(self) -> Floats:
         """The chance that the answer is the target."""
         return self.credit * ~self.silent
+
+
+def as_booleans(values: NDArray[Any]) -> Bools:
+    if (neither := (values != 0) & (values != 1)).any():
+        raise ValueError(
+            f"a Decision must give True or False for each row, and it gave {values[neither][0]:g}; "
+            "a function of scores is given as test= by itself"
+        )
+    return values == 1
 
 
 def members(named: Ints, M: int) -> Bools:

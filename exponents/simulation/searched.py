@@ -99,7 +99,9 @@ def _as_candidates(experiment: Experiment, region: Region, seen: Witness) -> Can
     roots = np.sqrt(np.concatenate([outliers, typical]))
     with np.errstate(all="ignore"):
         cheapest = np.argsort(tables.cost_at(roots))[:_MOST_FOLLOWED]
-    return replace(tables, roots=roots, shuffles=np.arange(len(tables))).take(cheapest)
+    return replace(tables, roots=roots, shuffles=np.arange(len(tables)) * experiment.model.M).take(
+        cheapest
+    )
 
 
 def _precision(n: int) -> Precision:

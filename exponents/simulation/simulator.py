@@ -16,6 +16,7 @@ from ..core.model import Model, dealt_out, point_of
 from ..core.probability import Probability, either
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test, error_exponent
+from ..procedures.functions import shuffled
 from ..procedures.verdicts import Mistake
 from .experiment import MOST_DRAWN_COUNTS, Experiment
 from .methods import Method, estimate
@@ -58,7 +59,7 @@ class Simulator:
         self.model = model = dealt_out(model)
         self._memo: dict[Hashable, Any] = {}
         self._namer = test
-        self.test = procedure_for(test, Given.of(model), model.false_alarm, dispersion=1)
+        self.test = procedure_for(shuffled(test), Given.of(model), model.false_alarm, dispersion=1)
 
     @cached_property
     def exponent(self) -> Exponent:

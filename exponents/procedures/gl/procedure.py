@@ -38,6 +38,8 @@ class GL(Procedure):
 
     name = "gl"
     title = "GL test"
+    abstains = False
+    needs_shuffling = False
 
     def told(self, given: Given) -> Self:
         told = super().told(given)

@@ -3,12 +3,13 @@
     minimise  F = Σ_c n_c D(q_c‖p_c)   subject to   the test errs at the types q.
 
 That set need not be convex, smooth, or even open. Every table that is kept is a real error, so the
-result is an upper bound. docs/search.md has the method and its record.
+result is an upper bound. docs/search.md has the method, in these steps.
 
 1. `scattering` finds random errors, and keeps the best of each kind.
-2. `evolution` rids them of the moves that they do not need, and `descent` polishes them.
-3. The same is done about the best error, for as long as that finds a cheaper one.
-4. A minimum in a corner shows that the edge is rough. Then a long evolution follows.
+2. `evolution` rids them of the moves that they do not need.
+3. `descent` polishes them.
+4. The same is done about the best error, for as long as that finds a cheaper one.
+5. A minimum in a corner shows that the edge is rough. Then a long evolution follows.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ from ...core.entropy import midpoint
 from .candidates import Candidates, Margin
 from .descent import Precision, descend, repeats
 from .evolution import Population
-from .regrouping import regrouped
+from .regrouping import regrouped, reordered
 from .scattering import into_islands, kinds, scattered
 
 __all__ = ["Candidates", "Margin", "Precision", "local_minima", "polished"]
@@ -72,12 +73,17 @@ class _Search:
         if len(improved := regrouped(errors, self.margin)):
             self._polish(improved)
 
+    def reorder(self) -> None:
+        """Put the rows of each error in other places."""
+        if len(improved := reordered(self.found.where(~repeats(self.found)), self.margin)):
+            self._polish(improved)
+
     def _scattered(self, about: Candidates, rays_per_dimension: int) -> Candidates:
         count = min(rays_per_dimension * self.dimension, max(self.affordable, self.dimension))
         return scattered(about, int(count), self.reach, self.margin, self.rng)
 
     def explore(self, about: Candidates, rays_per_dimension: int) -> None:
-        """Steps 1 and 2, about one table for each of some points."""
+        """Steps 1 to 3, about one table for each of some points."""
         errors = self._scattered(about, rays_per_dimension)
         if not len(errors):
             return
@@ -89,7 +95,7 @@ class _Search:
         self._polish(population.best())
 
     def hop(self) -> None:
-        """Step 3."""
+        """Step 4."""
         last_costs = np.full(len(self.tables), np.inf)
         for _ in range(_MOST_HOPS):
             self.regroup()
@@ -101,7 +107,7 @@ class _Search:
             self.explore(best.where(gained), _RAYS_PER_DIMENSION // 4)
 
     def evolve_at_length(self) -> None:
-        """Step 4. It takes about 4D members and 40D generations, and is left out if it cannot have
+        """Step 5. It takes about 4D members and 40D generations, and is left out if it cannot have
         a tenth of them."""
         members = min(4 * self.dimension, 40)
         wanted = 40 * self.dimension
@@ -127,16 +133,23 @@ def _distinct(errors: Candidates) -> Candidates:
 
 @np.errstate(all="ignore")
 def local_minima(
-    tables: Candidates, margin: Margin, counts: int, precision: Precision, thorough: bool
+    tables: Candidates,
+    margin: Margin,
+    counts: int,
+    precision: Precision,
+    thorough: bool,
+    reorder: bool,
 ) -> Candidates:
     """Errors of each point, the cheapest first. A point at which none is found has none.
 
     `tables` is `Candidates.at_sources`, with the outliers' cells first. The test reads about so
-    many `counts` of a table. Step 4 is taken only if `thorough`. The result is the same on every
-    call.
+    many `counts` of a table. Step 5 is taken only if `thorough`. `reorder` is for a test that
+    depends on the rows' order. The result is the same on every call.
     """
     search = _Search(tables, margin, counts, precision)
     search.explore(tables, _RAYS_PER_DIMENSION)
+    if reorder:
+        search.reorder()
     search.hop()
     if thorough:
         search.evolve_at_length()

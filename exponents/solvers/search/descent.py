@@ -31,7 +31,9 @@ class Precision(NamedTuple):
 def _tied(errors: Candidates) -> tuple[Floats, Floats]:
     """Give cells of one source that are nearly alike their mean roots, so that they move as one.
 
-    Return those roots, and the ties (C, C, N): row c is the unit move of the cells that c leads.
+    Rows that hold up a median together gain nothing by moving one at a time. Each group is led by
+    its first cell. Return the roots, and the ties (C, C, N): entry (c, d) is the share of cell d in
+    a unit move of c's group, √(n_d / n_group), and 0 if c does not lead d.
     """
     roots, sizes = errors.roots, errors.sizes
     C = len(roots)
@@ -226,6 +228,7 @@ def descend(
         best.put(descents.places[better], now.take(better))
 
         # What a descent may yet gain shrinks quickly at first, and then slowly, along a crease.
+        # So it may cost 3.3 times the best at the start, 1.4 after 5 steps, and 1.02 after 20.
         allowance = 1 + 2 * 0.7**steps + 0.3 / (steps + 1)
         to_beat = np.minimum(best.least_cost(), ceilings[best.points])
         hopeful = (best.cost <= to_beat * allowance + precision.slack) & ~repeats(best)

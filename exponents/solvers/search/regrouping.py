@@ -1,7 +1,7 @@
-"""Moving rows from one cell to another of the same source.
+"""The discrete part of the search: the sizes of the cells, and the places of their rows.
 
-The cheapest way to move a median, or any order statistic, is to move just enough rows. So the sizes
-of the cells must be searched for too.
+The cheapest way to move a median, or any order statistic, is to move just enough rows. And a test
+that depends on the rows' order may be weak at one place, which a random order seldom tries.
 """
 
 import numpy as np
@@ -49,3 +49,17 @@ def regrouped(errors: Candidates, margin: Margin) -> Candidates:
         going = owners[wins]
         errors.put(going, moved.where(wins))
     return errors.where(errors.cost < first_costs)
+
+
+def reordered(errors: Candidates, margin: Margin) -> Candidates:
+    """Those errors that are cheaper in one of the M rotations of their rows, in the best one."""
+    found = [errors.take(np.arange(0))]
+    for place in range(len(errors)):
+        M = int(errors.sizes[:, place].sum())
+        rotated = errors.take(np.full(M, place))
+        rotated.shuffles = rotated.shuffles // M * M + np.arange(M)
+        rays = Rays.through(rotated, rotated.roots)
+        rotated = rays.errors_at(rays.crossings(margin, 0, 0.99, 0.05))
+        best = rotated.take(np.argsort(rotated.cost)[:1])
+        found.append(best.where(best.cost < errors.cost[place]))
+    return Candidates.join(found)
