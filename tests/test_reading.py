@@ -12,16 +12,15 @@ from helpers import close
 
 import exponents as ex
 from exponents.cli import typed
-from exponents.reading.files import FileTable
+from exponents.reading.files import roles_in
 from exponents.reading.source import Source
-from exponents.reading.table import Roles
 
 
 def parse_table(text, series=True):
-    roles = Roles.of(FileTable(Source("t.csv", text), series), None, None, series)
-    x = roles.table.matrix(roles.used)
-    roles.table.require(np.isfinite(x), roles.used, "a number")
-    return x, roles.labels()
+    roles = roles_in(Source("t.csv", text), None, None, series, not series)
+    x = roles.table.matrix(roles.data)
+    roles.table.require(np.isfinite(x), roles.data, "a number")
+    return x, roles.labels
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -41,7 +40,7 @@ def test_any_way_of_saving_a_table_gives_its_numbers(seed):
         "date": [f"{i + 1:02}.03.2024" for i in range(len(rows))],
     }.get(kind)
     if labels:
-        place = rng.choice([0, len(header)])
+        place = rng.choice([0, len(header)]) * (kind != "index")
         for row, label in zip([header, *rows], [kind, *labels], strict=True):
             row.insert(place, label)
     quote = rng.choice(["", '"'])

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.entropy import divergence
-from ..core.laws import as_law, in_order, symbols_of
+from ..core.labels import in_order, labels_of
+from ..core.laws import as_law
 from ..core.method_of_types import every_type, log_types
 from ..core.probability import Probability
 from ..core.sums import Sums
@@ -50,7 +51,7 @@ class Categorical(Law):
     def __init__(
         self, p: ArrayLike, symbols: Sequence[Any] | None = None, *, samples: float = np.inf
     ) -> None:
-        labels = symbols_of(p) if symbols is None else list(symbols)
+        labels = labels_of(p) if symbols is None else list(symbols)
         self.p = as_law("p", in_order("p", p, labels))
         self.samples = samples
         self.symbols = labels or list(range(self.p.size))

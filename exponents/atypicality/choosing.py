@@ -5,6 +5,7 @@ are proposed. For each, the law is fitted to the other samples, and the stretche
 own. The set and the law of the shortest description win.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from scipy.special import gammaln
 
 from ..core.arrays import Floats, Ints
 from ..core.progress import ticking
+from ..reading.series import series_of_frame
 from .cycle import periods
 from .law import Law
 from .margins import normal, resolution
@@ -165,7 +167,7 @@ class _Search:
 
 
 @ticking("Fitting")
-def fit(x: Any) -> Law:
+def fit(x: Any, *, label: Any = None, columns: Sequence[Any] | None = None) -> Law:
     """The typical law that, with its atypical stretches, describes a series most briefly.
 
     For numbers, each column may have a cycle, serial dependence, and a margin that is normal,
@@ -176,6 +178,8 @@ def fit(x: Any) -> Law:
     x
         Numbers, or a row of them a sample; or symbols: text, or whole numbers that are all 0 or
         1. NaN and None are gaps. About half of the samples must be typical.
+    label, columns
+        As in `scan`.
 
     Returns
     -------
@@ -191,6 +195,8 @@ def fit(x: Any) -> Law:
     >>> fit(np.random.default_rng(0).poisson(2, 1000))
     Poisson counts, no serial dependence
     """
+    if (read := series_of_frame(x, label, columns)) is not None:
+        x = read.values
     if holds_symbols(x):
         return Markov.fit(x)
     names, x = names_of(x), as_numbers("the series", x, gaps=True)

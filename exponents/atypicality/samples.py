@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
+from ..core.labels import as_frame, in_nfc, is_frame
 from ..reading.counting import is_gap
-from ..reading.frames import FrameTable, is_frame
 
 
 def names_of(data: Any) -> list[str] | None:
-    return [str(name) for name in FrameTable(data).names] if is_frame(data) else None
+    return [str(name) for name in as_frame(data).columns] if is_frame(data) else None
 
 
 def as_numbers(name: str, data: Any, gaps: bool = False) -> Floats:
     """The data as finite numbers, with a row for each sample."""
-    data = FrameTable(data).frame.to_numpy() if is_frame(data) else data
+    data = as_frame(data).to_numpy() if is_frame(data) else data
     try:
         x: Floats = np.ma.filled(
             np.ma.asarray(data if np.ma.isMA(data) else np.asarray(data), float), np.nan
@@ -30,10 +30,12 @@ def as_numbers(name: str, data: Any, gaps: bool = False) -> Floats:
     if (bad := np.abs(x) >= 1e100 if gaps else ~(np.abs(x) < 1e100)).any():
         row, column = np.argwhere(bad)[0]
         label = (names_of(data) or range(column + 1))[column]
-        raise ValueError(
-            f"{name} has {x[row, column]} in row {row}, column {label}; "
+        remedy = (
             "drop or fill the gaps and masked samples, or take the parts between them one by one"
         )
+        if np.isfinite(x[row, column]):
+            remedy = "its square would be too large, so change the unit to keep below 1e100"
+        raise ValueError(f"{name} has {x[row, column]} in row {row}, column {label}; {remedy}")
     return x
 
 
@@ -44,7 +46,7 @@ def factorise(series: Any, gaps: bool = False) -> tuple[list[Any], Ints]:
     if np.ma.is_masked(series):
         raise ValueError(f"sample {series.mask.argmax()} is masked; drop or fill the gaps")
     x: NDArray[Any] = (
-        np.array([series]).view("U1") if isinstance(series, str) else np.asarray(series)
+        np.array([in_nfc(series)]).view("U1") if isinstance(series, str) else np.asarray(series)
     )
     x = x[:, 0] if x.ndim == 2 and x.shape[1] == 1 else x
     if x.ndim != 1 or not len(series):
@@ -56,7 +58,7 @@ def factorise(series: Any, gaps: bool = False) -> tuple[list[Any], Ints]:
         return symbols, (np.cumsum(present) - 1).take(codes)
     places: dict[Any, int] = {}
     samples = series if isinstance(series, list) and x.dtype.kind == "U" else x.tolist()
-    found = np.array([places.setdefault(symbol, len(places)) for symbol in samples])
+    found = np.array([places.setdefault(in_nfc(symbol), len(places)) for symbol in samples])
     for symbol, place in places.items():
         if is_gap(symbol) and not gaps:
             raise ValueError(f"sample {np.argmax(found == place)} is a gap; drop or fill the gaps")
@@ -68,7 +70,7 @@ def holds_symbols(series: Any) -> bool:
     """Whether it is text, or one column of bits or of anything but numbers."""
     if isinstance(series, str):
         return True
-    x = np.asarray(FrameTable(series).frame.to_numpy() if is_frame(series) else series)
+    x = np.asarray(as_frame(series).to_numpy() if is_frame(series) else series)
     if x.dtype.kind == "O":
         return any(isinstance(cell, str | bool) for cell in x.ravel()[:1000])
     bits = x.dtype.kind in "iu" and x.size == len(x) > 0 and (x.min(), x.max()) == (0, 1)

@@ -1,15 +1,29 @@
 """The scan."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..core.progress import ticking
+from ..reading.roles import Usage
+from ..reading.series import ABSENT, series_of_frame
+from .categorical import Categorical
 from .choosing import fit
+from .gaussian import Gaussian
 from .law import Law, Segment
 from .running import segments
 from .threshold import checked_lengths, default_tau
+
+
+class Segments(list[Segment]):
+    """A list. If the series was a data frame, `usage` says which of its columns were read."""
+
+    usage: Usage | None = None
+
+    def __repr__(self) -> str:
+        return super().__repr__() + ("" if self.usage is None else f"\n{self.usage}")
 
 
 def check_tau(tau: object) -> None:
@@ -25,7 +39,10 @@ def scan(
     false_alarm: float = 0.01,
     min_length: int | None = None,
     max_length: int = 1000,
-) -> list[Segment]:
+    *,
+    label: Any = None,
+    columns: Sequence[Any] | None = None,
+) -> Segments:
     """The disjoint stretches of greatest total saving, in order.
 
     Parameters
@@ -41,6 +58,8 @@ def scan(
     min_length, max_length
         The lengths allowed. A longer change comes out as several stretches that touch. The
         default minimum is 1, or 2d + 8 for the codes that fit a covariance.
+    label, columns
+        Of a data frame: the column of times, and those that hold the data.
 
     Returns
     -------
@@ -57,7 +76,29 @@ def scan(
     >>> scan(x)
     [Segment(start=300, stop=340, bits=...)]
     """
-    law = fit(x) if law is None else law
+    read = series_of_frame(x, label, columns)
+    if read is None:
+        return Segments(_scan(x, law, tau, false_alarm, min_length, max_length))
+    if isinstance(law, Categorical | Gaussian):
+        read = read.take(np.flatnonzero(read.rows != ABSENT))
+    found = Segments()
+    for start, stop, bits in _scan(read.values, law, tau, false_alarm, min_length, max_length):
+        first, last = sorted(read.first_and_last(start, stop))
+        found.append(Segment(first, last + 1, bits))
+    found.sort()
+    found.usage = read.usage
+    return found
+
+
+def _scan(
+    x: Any,
+    law: Law | None,
+    tau: float | None,
+    false_alarm: float,
+    min_length: int | None,
+    max_length: int,
+) -> list[Segment]:
+    law = fit(x, columns=getattr(x, "columns", None)) if law is None else law
     shortest, longest = checked_lengths(law, min_length, max_length)
     law = law.covering(x)
     series = law.encode(x)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats, Shaped, shaped
 from ..core.cells import Cell, Cells, Role
 from ..core.exponent import ROUNDING, Exponent, warn_if_uncertified
+from ..core.labels import in_order, labels_of
 from ..core.laws import as_law, batch_shape, one_law
 from ..core.method_of_types import every_type
 from ..core.minimiser import Minimiser
@@ -31,8 +32,8 @@ def _checked(
     p: ArrayLike, f: ArrayLike, at_least: ArrayLike | None, at_most: ArrayLike | None
 ) -> tuple[Floats, Floats, Floats]:
     """The law; f, as rows; and the limits, of shape (…, 2, rows)."""
-    p = one_law("p", as_law("p", p))
-    f = np.asarray(f, float)
+    f = np.asarray(in_order("f", f, labels_of(p)), float)
+    p = one_law("p", as_law("p", in_order("p", p, None)))
     if f.ndim not in (1, 2) or f.shape[-1] != len(p) or not np.isfinite(f).all():
         raise ValueError(f"f has shape {f.shape}; give {len(p)} finite numbers a constraint")
     if at_least is None and at_most is None:
@@ -106,7 +107,7 @@ def sanov(
     result = Projection(
         "Sanov's exponent", value, lower, upper, value >= 0,
         minimiser,
-        shaped(tilts, shape + np.shape(f)[:-1]),
+        shaped(tilts, shape + np.shape(in_order("f", f, None))[:-1]),
     )  # fmt: skip
     warn_if_uncertified(result, ROUNDING)
     return result

@@ -17,6 +17,7 @@ from ..core.arrays import TINY, Floats, Ints
 from ..core.laws import is_distribution
 from ..core.model import as_integers
 from ..core.progress import ticking
+from .quantiles import cells_of_equal_mass
 
 MOST_SYMBOLS = 1000
 
@@ -56,23 +57,42 @@ class _Law:
         if not is_distribution(law):
             raise ValueError(f"{name} is {law!r:.60}; give a law such as scipy.stats.norm(0, 1)")
         methods = ("sf", "ppf", "isf") if hasattr(law, "ppf") else ("ccdf", "icdf", "iccdf")
+        try:
+            self.sf, self.ppf, self.isf = (getattr(law, method) for method in methods)
+            self.median = self.ppf(0.5)
+        except (AttributeError, TypeError):
+            raise ValueError(
+                f"{name} must be a law of one variable, with its parameters, such as gamma(2)"
+            ) from None
+        if np.ndim(self.median) or np.isnan(self.median):
+            raise ValueError(f"{name} is not one valid law; check its parameters")
         self.cdf = law.cdf
-        self.sf, self.ppf, self.isf = (getattr(law, m) for m in methods)
         kinds = type(getattr(law, "dist", law)).__mro__
         self.discrete = any("discrete" in kind.__name__.lower() for kind in kinds)
-        if np.ndim(median := self.ppf(0.5)) or np.isnan(median):
-            raise ValueError(f"{name} is not one valid law; check its parameters")
 
     def landmarks(self, count: int) -> Floats:
-        """Quantiles that thin out like those of a normal law's evenly spaced values."""
-        tails = np.exp(-(z := np.linspace(0, 6.5, count)) * (0.8 + z / 2)) / 2
-        points = np.concatenate([self.ppf(np.append(0, tails)), self.isf(np.append(0, tails))])
-        return np.append(points, points - 1) if self.discrete else points
+        """Points that thin out in the tails. For a discrete law, each comes with the one below."""
+        if self.discrete and np.isinf(self.isf(0)):
+            # SciPy may add up every term to reach a far quantile, so these go by the quartiles.
+            spread = self.ppf(0.75) - self.ppf(0.25) + 1
+            offsets = np.rint(spread * np.sinh(np.linspace(0, np.arcsinh(1000), count)))
+            points = self.median + np.append(-offsets, offsets)
+        else:
+            z = np.linspace(0, 6.5, count)
+            tails = np.append(0, np.exp(-z * (0.8 + z / 2)) / 2)  # about those of a normal law
+            points = np.append(self.ppf(tails), self.isf(tails))
+        points = np.append(points, points - 1) if self.discrete else points
+        return np.unique(points[np.isfinite(points)])
 
     def masses(self, cuts: Floats) -> Floats:
         """Those of the slices, each from its nearer tail so that it keeps its digits."""
         below = np.r_[0, self.cdf(cuts), 1]
         above = np.r_[1, self.sf(cuts), 0]
+        if np.abs(below - 0.5).max() > 0.5 + 1e-6:
+            raise ValueError(
+                "a law's cdf leaves [0, 1], as that of a law on a circle does; give laws on the "
+                "line, such as vonmises_line"
+            )
         return np.maximum(np.where(below[1:] < 0.5, np.diff(below), -np.diff(above)), 0)
 
 
@@ -109,10 +129,30 @@ def _first_ends(mu: Floats, pi: Floats, ratios: Floats, K: int) -> Ints:
     return shares.searchsorted(shares[-1] * np.arange(1, K) / K) + 1
 
 
+def _by_level(mu: Floats, pi: Floats, ratios: Floats, K: int) -> Ints | None:
+    """A symbol for each level of the log-ratio, if K levels lose nothing, as for uniform laws.
+
+    A thin slice's ratio is mostly rounding, so it takes that of the nearest thick one.
+    """
+    thick = np.flatnonzero(np.minimum(mu, pi) > 1e-5)
+    if len(thick):
+        nearest = np.rint(np.interp(np.arange(len(mu)), thick, np.arange(len(thick)))).astype(int)
+        ratios = np.where(mu * pi > 0, ratios[thick[nearest]], ratios)
+    levels, symbols = np.unique(ratios.round(8), return_inverse=True)
+    overlap = np.sqrt(np.bincount(symbols, mu) * np.bincount(symbols, pi)).sum()
+    least = np.sqrt(mu * pi).sum()
+    loses_nothing = overlap - least <= 1e-9 * least * (1 - least) + 1e-15 * least
+    return symbols if len(levels) <= K and loses_nothing else None
+
+
+def _for_every_slice(symbols: Ints, reached: Ints, slices: int) -> Ints:
+    """From the symbols of the slices that have mass. Any other goes with the one before it."""
+    return symbols[np.maximum(reached.searchsorted(np.arange(slices), "right") - 1, 0)]
+
+
 def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
     """Cuts, and the symbol of each slice."""
-    cuts = np.concatenate([law.landmarks(300 + 4 * K) for law in (mu, pi)])
-    cuts = np.unique(cuts[np.isfinite(cuts)])
+    cuts = np.union1d(mu.landmarks(300 + 4 * K), pi.landmarks(300 + 4 * K))
     thresholds = None
     whole = mu.discrete and not (cuts % 1).any()
     for zooms_left in reversed(range(1 + _ZOOMS * (whole or not mu.discrete))):
@@ -121,6 +161,11 @@ def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
         ratios = (np.log(np.maximum(a, TINY)) - np.log(np.maximum(b, TINY))).round(9)
         ratios = np.where(a * b > 0, ratios, 800 * np.sign(ratios))
         order = np.flatnonzero(a + b > 0)
+        if (
+            thresholds is None
+            and (exact := _by_level(a[order], b[order], ratios[order], K)) is not None
+        ):
+            return cuts, _for_every_slice(exact, order, len(cuts) + 1)
         order = order[np.argsort(ratios[order], kind="stable")]
         a = a[order]
         b = b[order]
@@ -138,13 +183,22 @@ def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
         if zooms_left:
             finer = np.linspace(cuts[near - 1], cuts[near], _THINNER + 1)[1:-1].ravel()
             cuts = np.union1d(cuts, np.floor(finer) if whole else finer)
-    # A slice that neither law reaches goes with the one before it.
-    symbols = np.zeros(len(cuts) + 1, np.int64)
-    symbols[order] = ends.searchsorted(np.arange(len(order)), "right")
-    reached = np.sort(order)
-    return cuts, symbols[
-        reached[np.maximum(reached.searchsorted(range(len(symbols)), "right") - 1, 0)]
-    ]
+    symbols = ends.searchsorted(np.arange(len(order)), "right")
+    return cuts, _for_every_slice(symbols[np.argsort(order)], np.sort(order), len(cuts) + 1)
+
+
+def _quantiles(pi: _Law, K: int) -> tuple[Floats, Ints]:
+    """Cuts, and the symbol of each slice. A value of half a symbol's mass is a symbol by itself."""
+    if not pi.discrete:
+        return pi.ppf(np.arange(1, K) / K), np.arange(K)
+    cuts = pi.landmarks(300 + 40 * K)
+    masses = pi.masses(cuts)
+    reached = np.flatnonzero(masses > 0)
+    masses = masses[reached]
+    is_among_heaviest = np.argsort(-masses).argsort() < K - 1
+    is_atom = is_among_heaviest & (masses > 1 / (2 * K))
+    symbols = cells_of_equal_mass(masses, is_atom, K - int(is_atom.sum()))
+    return cuts, _for_every_slice(np.minimum(symbols, K - 1), reached, len(cuts) + 1)
 
 
 @ticking("Quantising")
@@ -162,7 +216,8 @@ def quantise(
         The number of symbols. Some have no probability if the laws cannot use so many.
     how
         "optimal" cuts the likelihood ratio for the greatest B(μ, π), so a symbol need not be an
-        interval. "quantiles" cuts π into equal parts, and `mu` may be None.
+        interval. "quantiles" cuts π into equal parts, of which an atom has its own,
+        and `mu` may be None.
 
     Returns
     -------
@@ -187,11 +242,13 @@ def quantise(
     outlying = typical if mu is None and how == "quantiles" else _Law("mu", mu)
     if outlying.discrete != typical.discrete:
         raise ValueError("one law is discrete and one continuous, so one sample tells them apart")
+    is_shifted = typical.discrete and (outlying.median - typical.median) % 1 > 0
+    if is_shifted and not pi.pmf(outlying.landmarks(300)).any():
+        raise ValueError("the laws have no value in common, so one sample tells them apart")
     if how == "optimal":
         cuts, symbols = _optimal(outlying, typical, K)
     else:
-        cuts = typical.ppf(np.arange(1, K) / K)
-        symbols = np.arange(K)
+        cuts, symbols = _quantiles(typical, K)
     changes = np.flatnonzero(np.diff(symbols))
     cuts = cuts[changes]
     runs = symbols[np.append(changes, -1)]

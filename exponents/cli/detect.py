@@ -8,8 +8,9 @@ import numpy as np
 from .. import detection
 from ..core.progress import ticking
 from ..detection.detect import cells_for
-from ..reading.counts import Entries, as_counts, counts_in
-from ..reading.source import read_source
+from ..reading.counts import Entries, as_counts
+from ..reading.files import counts_in
+from ..reading.source import Dialect, read_source
 from . import options, output, typed
 
 _MOST_SHOWN = 10
@@ -37,8 +38,8 @@ _MOST_SHOWN = 10
 @options.seed
 @options.as_json
 def detect(
-    file: str, label: str | None, columns: list[str] | None, delimiter: str | None,
-    decimal: str | None, symbols: str | None, entries: Entries, K: int | None, seed: int,
+    file: str, label: str | None, columns: list[str] | None, dialect: Dialect,
+    symbols: str | None, entries: Entries, K: int | None, seed: int,
     as_json: bool, **setting: Any,
 ) -> None:  # fmt: skip
     """Find the outlying rows of a table, lines of a text, or records of a FASTA file.
@@ -46,13 +47,14 @@ def detect(
     Rows and lines are counted from 0, without the empty ones. FILE may be - for standard input.
     """
     with ticking("Testing"):
-        source = read_source(file, delimiter, decimal)
+        source = read_source(file, dialect)
         cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
         read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
         result = detection.detect(read, rng=seed, **setting)
         labels = read.labels
     outliers = result.outliers if labels is None else result.labels
     if as_json:
+        click.echo(result.usage, err=True)
         output.print_json({
             "outliers": outliers, "rows": result.outliers, "p_value": result.p_value,
             "p_value_iid": result.p_value_iid,
@@ -60,9 +62,9 @@ def detect(
             "symbols": read.symbols, "scores": result.scores.tolist(),
         })  # fmt: skip
         return
-    click.echo(f"Read {read.summary}\n{result}\n")
+    click.echo(f"{result}\n")
     top = np.argsort(-result.scores, kind="stable")[:_MOST_SHOWN]
-    named = {} if labels is None else {"label": np.array([labels[row] or "" for row in top])}
+    named = {} if labels is None else {"label": np.array([str(labels[row]) for row in top])}
     output.print_table(
         {"row": top, **named, "samples": read.counts[top].sum(1), "score": result.scores[top]}
     )

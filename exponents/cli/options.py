@@ -1,6 +1,7 @@
 """The options that describe a model, which several commands share."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ import numpy as np
 
 from ..classical import quantise
 from ..core.arrays import Floats
-from ..core.laws import as_law, in_order, is_distribution, symbols_of
+from ..core.labels import in_order, labels_of, places
+from ..core.laws import as_law, is_distribution
 from ..core.model import Model
 from ..procedures import NAMED_TESTS
 from ..procedures.reject import Reject
-from ..reading.source import Source, read_source
-from ..reading.table import Roles
+from ..reading.files import roles_in
+from ..reading.source import Dialect, Source, read_source
 from . import typed
 
 Command = Callable[..., Any]
@@ -54,6 +56,13 @@ def _add(options: list[Callable[[Command], Command]], command: Command) -> Comma
 
 
 def dialect(command: Command) -> Command:
+    """Add the options for reading a file, which reach the command as one `dialect`."""
+
+    @wraps(command)
+    def with_dialect(**given: Any) -> Any:
+        said = {field.name: given.pop(field.name) for field in fields(Dialect)}
+        return command(dialect=Dialect(**said), **given)
+
     return _add([
         click.option(
             "--delimiter", type=typed.delimiter, metavar="CHAR",
@@ -62,7 +71,18 @@ def dialect(command: Command) -> Command:
         click.option(
             "--decimal", type=click.Choice([".", ","]), help="Its decimal mark [detected]."
         ),
-    ], command)  # fmt: skip
+        click.option(
+            "--header/--no-header", default=None, help="Whether it names its columns [detected]."
+        ),
+        click.option("--sheet", metavar="NAME", help="Of a workbook [the fullest visible one]."),
+        click.option(
+            "--skip", type=click.IntRange(0), default=0, metavar="N", help="Its first N lines."
+        ),
+        click.option(
+            "--missing", multiple=True, metavar="MARK", help="A cell that is a gap, such as -9999."
+        ),
+        click.option("--transpose", is_flag=True, help="Take its columns for the rows."),
+    ], with_dialect)  # fmt: skip
 
 
 def table_options(command: Command) -> Command:
@@ -128,13 +148,14 @@ def model_options(command: Command) -> Command:
 
 def _distinct_laws(source: Source, symbols: list[str] | None) -> list[Floats]:
     """A file's rows. Its columns are matched to `symbols` by name, if both have names."""
-    from ..reading.files import FileTable  # pandas loads on first use
-
-    table = FileTable(source, series=True)
-    roles = Roles.of(table, None, symbols if symbols and table.has_header else None, series=False)
-    x = table.matrix(roles.used)
-    table.require((x >= 0) & (x <= 1), roles.used, "a probability")
-    click.echo(f"Read {roles.summary()}", err=True)
+    roles = roles_in(source, None, None, is_series=False, whole=False)
+    table = roles.table
+    data = roles.data
+    if symbols and table.has_header:
+        data = [data[place] for place in places(source.path, roles.names, symbols, "symbols")]
+    x = table.matrix(data)
+    table.require((x >= 0) & (x <= 1), data, "a probability")
+    click.echo(roles.usage, err=True)
     wrong = np.abs(x.sum(1) - 1).argmax()
     as_law(f"{source.path}, {table.place(wrong)}", x[wrong])
     return list(x)
@@ -144,8 +165,7 @@ def build_model(
     mu: tuple[typed.Law, ...],
     pi: tuple[typed.Law, ...],
     distinct: str | None,
-    delimiter: str | None,
-    decimal: str | None,
+    dialect: Dialect,
     M: list[float] | None,
     K: int | None,
     **setting: Any,
@@ -168,14 +188,14 @@ def build_model(
     if len({len(law) for law in mu + pi}) > 1:
         sizes = ", ".join(str(len(law)) for law in mu + pi)
         raise ValueError(f"the laws have {sizes} symbols; list the same symbols in each")
-    symbols = next(filter(None, map(symbols_of, pi + mu)), None)
+    symbols = next(filter(None, map(labels_of, pi + mu)), None)
 
     def checked(name: str, laws: tuple[typed.Law, ...]) -> Floats:
         return np.array([as_law(name, in_order(name, law, symbols)) for law in laws])[:, None]
 
     typical = checked("pi", pi)
     if distinct is not None:
-        rows = _distinct_laws(read_source(distinct, delimiter, decimal), symbols)
+        rows = _distinct_laws(read_source(distinct, dialect), symbols)
         return Model(rows, typical, M or len(rows), distinct=True, **setting)
     if M is None:
         raise ValueError("give the number of sequences with -M, as in -M 3,10,100")

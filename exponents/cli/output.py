@@ -30,7 +30,7 @@ def _strict(value: Any) -> Any:
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(_strict(value), allow_nan=False))
+    click.echo(json.dumps(_strict(value), allow_nan=False, default=str))
 
 
 @ticking("Drawing")

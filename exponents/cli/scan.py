@@ -7,7 +7,8 @@ import click
 import numpy as np
 
 from ..core.progress import ticking
-from ..reading.source import read_source
+from ..reading.files import series_in
+from ..reading.source import Dialect, read_source
 from . import options, output, typed
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law"
     if iid:
         return Gaussian.fit(data, change or "mean", robust=train is None)
     # The other samples become gaps, so that a cycle keeps its phase.
-    return fit(series.values.where(np.broadcast_to(inside[:, None], series.values.shape)))
+    is_kept = np.broadcast_to(inside[:, None], series.values.shape)
+    return fit(series.values.where(is_kept), columns=series.values.columns)
 
 
 @click.command()
@@ -77,7 +79,7 @@ def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law"
 def scan(
     file: str, columns: list[str] | None, label: str | None, symbols: bool, log_returns: bool,
     change: str | None, train: slice | None, top: int | None, plot: Path | None, as_json: bool,
-    kind: str, delimiter: str | None, decimal: str | None, **setting: Any,
+    kind: str, dialect: Dialect, **setting: Any,
 ) -> None:  # fmt: skip
     """Find the atypical stretches of a series.
 
@@ -86,19 +88,18 @@ def scan(
     """
     with ticking("Scanning"):
         from .. import atypicality
-        from ..reading.series import series_in, without_gaps  # pandas loads on first use
 
-        source = read_source(file, delimiter, decimal)
+        source = read_source(file, dialect)
         iid = kind != "auto" or change is not None
         series = series_in(source, label, columns, symbols or kind == "categorical", log_returns)
         if series.is_symbols and (change or kind == "gaussian"):
             raise ValueError(
                 "the series is of symbols, and a Gaussian law or --change is for numbers"
             )
-        series = without_gaps(series, file) if iid else series
+        series = series.without_gaps() if iid else series
         x = series.values
         law = _fit(series, train, iid, change)
-        segments = atypicality.scan(x, law, **setting)
+        segments = atypicality.scan(x, law, columns=getattr(x, "columns", None), **setting)
     share = sum(stop - start for start, stop, _ in segments) / len(x)
     shown = sorted(sorted(segments, key=lambda segment: -segment.bits)[:top])
     if plot:
@@ -108,7 +109,7 @@ def scan(
         output.plot_to(plot, lambda ax: plot_scan(x, shown, **marks, ax=ax), width=9)
     rows = []
     for start, stop, bits in shown:
-        first, last = series.rows[[start, stop - 1]].tolist()
+        first, last = series.first_and_last(start, stop)
         row: dict[str, Any] = {
             "start": min(first, last),
             "stop": max(first, last) + 1,
@@ -118,7 +119,7 @@ def scan(
             row |= {"from": series.labels[first], "to": series.labels[last]}
         rows.append(row | {"change": law.describe(series.take(slice(start, stop)).values, start)})
     # Under --json the account of the reading goes to standard error, where it is still seen.
-    click.echo(f"Read {series.summary}\nTypical law: {law}", err=as_json)
+    click.echo(f"{series.usage}\nTypical law: {law}", err=as_json)
     click.echo(
         f"Atypical stretches: {len(segments):,}, with {share:.1%} of the samples", err=as_json
     )

@@ -1,12 +1,10 @@
 """The check that an argument holds probability vectors."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, every, some
+from .labels import in_order, labels_of
 
 _SUM_TOLERANCE = 1e-6
 
@@ -71,30 +69,6 @@ def one_law(name: str, law: Floats) -> Floats:
     return law
 
 
-def symbols_of(law: object) -> list[Any] | None:
-    """The symbols by which a dictionary or a pandas object labels its probabilities."""
-    keys = getattr(law, "keys", None)
-    return None if keys is None else list(keys())
-
-
-def in_order(name: str, law: Any, symbols: list[Any] | None) -> Any:
-    """Match a labelled law to `symbols` by label. Anything else is taken by position."""
-    own = symbols_of(law)
-    if own is None:
-        return law
-    symbols = symbols or own
-    if own != symbols and (
-        set(own) != set(symbols) or not len(set(own)) == len(own) == len(symbols)
-    ):
-        raise ValueError(
-            f"{name} has the symbols {own!r:.80}, not {symbols!r:.80}; "
-            "label each symbol once, with 0 for one that cannot occur"
-        )
-    if isinstance(law, Mapping):
-        return [law[symbol] for symbol in symbols]
-    return law if own == symbols else law.reindex(symbols, axis=law.ndim - 1)
-
-
 def batch_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """The shape to which the named batch shapes broadcast."""
     if len(set(shapes.values())) == 1:
@@ -112,7 +86,7 @@ def batch_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
 def as_pair(names: tuple[str, str], first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
     """Two checked arrays of laws on one alphabet."""
     p = as_law(names[0], in_order(names[0], first, None))
-    q = as_law(names[1], in_order(names[1], second, symbols_of(first)))
+    q = as_law(names[1], in_order(names[1], second, labels_of(first)))
     if p.shape[-1] != q.shape[-1]:
         raise ValueError(
             f"{names[0]} has {p.shape[-1]} symbols and {names[1]} has {q.shape[-1]}; "

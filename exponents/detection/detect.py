@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
 from ..core.display import html_table
-from ..core.laws import as_law, in_order, is_distribution
+from ..core.labels import in_order, index_of, places
+from ..core.laws import as_law, is_distribution
 from ..core.model import (
     FalseAlarm,
     as_integers,
@@ -24,6 +25,7 @@ from ..core.progress import ticking
 from ..procedures import Given, Test
 from ..procedures.gl import GL
 from ..reading.counts import Cells, Entries, Reading, as_counts
+from ..reading.roles import Usage
 from . import sparse
 from .flags import judge_for, procedure_for
 from .level import significance
@@ -53,6 +55,8 @@ class Detection:
         How much the rows not named vary, relative to i.i.d. samples from one law.
     exhaustive
         Whether every set was tried or ruled out. If not, a better set may exist.
+    usage
+        For a table, the `columns` that were used as data, the `label`, and those `unused`.
     """
 
     outliers: list[int]
@@ -63,6 +67,7 @@ class Detection:
     scores: Floats
     dispersion: float
     exhaustive: bool
+    usage: Usage | None = None
 
     @property
     def labels(self) -> list[Any] | None:
@@ -98,6 +103,8 @@ class Detection:
             lines.append(f"The evidence for an outlier comes from: {self._names(self.suspects)}")
         if not self.exhaustive:
             lines.append("The search was not exhaustive: a better set may exist")
+        if self.usage is not None:
+            lines.append(str(self.usage))
         return "\n".join(lines)
 
 
@@ -111,18 +118,19 @@ def cells_for(K: int | None, mu: Any, pi: Any) -> tuple[Cells, Any, Any]:
     return pair, pair.mu, pair.pi
 
 
-def _known_law(
-    name: str, law: ArrayLike | None, counts: Ints, symbols: list[Any] | None
-) -> Floats | None:
-    if law is None:
+def _known_law(name: str, given: ArrayLike | None, read: Reading) -> Floats | None:
+    if given is None:
         return None
-    law = as_law(name, in_order(name, law, symbols))
+    counts = read.counts
+    law = as_law(name, in_order(name, given, read.symbols))
     one_for_each_row = name == "mu" and law.shape == counts.shape
     if law.shape != counts.shape[1:] and not one_for_each_row:
         raise ValueError(
             f"{name} has shape {law.shape} and counts has shape {counts.shape}; "
             "give one probability for each column of counts"
         )
+    if one_for_each_row and read.labels is not None and (own := index_of(given)) is not None:
+        return law[places(name, own, read.labels, "rows")]
     return law
 
 
@@ -154,6 +162,8 @@ def detect(
     dispersion: float | None = None,
     entries: Entries = None,
     K: int | None = None,
+    label: Any = None,
+    columns: Sequence[Any] | None = None,
     rng: Seed = None,
 ) -> Detection:
     """Name the T rows that follow another law than the rest.
@@ -177,6 +187,8 @@ def detect(
         Whether a rectangle of numbers holds "counts" or "samples", where it could hold either.
     K
         The number of cells for real-valued samples. By default, about the cube root of a length.
+    label, columns
+        Of a data frame: the column that names the sequences, and those that hold the data.
     rng
         A seed or generator, for ties.
 
@@ -197,8 +209,8 @@ def detect(
     from .uneven import dispersion_of  # SciPy loads on first use
 
     cells, mu, pi = cells_for(K, mu, pi)
-    read = as_counts(counts, entries, cells)
-    counts, labels, symbols = read.counts, read.labels, read.symbols
+    read = as_counts(counts, entries, cells, label, columns)
+    counts = read.counts
     sizes = outlier_counts(T, at_most, counts.shape[0])
     if not isinstance(counts, np.ndarray):
         if mu is not None or pi is not None or test not in (None, "gl"):
@@ -207,7 +219,7 @@ def detect(
                 "test with no law known; merge its rare symbols"
             )
         found = detect(
-            Reading(sparse.folded(counts), labels, None), T, at_most=at_most,
+            Reading(sparse.folded(counts), read.labels, None, read.usage), T, at_most=at_most,
             false_alarm=false_alarm, dispersion=dispersion, rng=rng,
         )  # fmt: skip
         scores, rows = sparse.best_rows(GL().told(Given(sizes)), counts)
@@ -216,8 +228,8 @@ def detect(
     check_false_alarm(false_alarm)
     if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
         raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
-    mu = _known_law("mu", mu, counts, symbols)
-    pi = _known_law("pi", pi, counts, symbols)
+    mu = _known_law("mu", mu, read)
+    pi = _known_law("pi", pi, read)
     _refuse_impossible_rows(counts, mu, pi, sizes[-1])
     given = Given(sizes, mu, pi)
     procedure = procedure_for(test, given, false_alarm, dispersion)
@@ -233,6 +245,6 @@ def detect(
     level = false_alarm if isinstance(false_alarm, Real) else 1.0
     p, p_iid, suspects = significance(judge, counts, best[0], dispersion, level)
     return Detection(
-        outliers, labels, p, p_iid, sorted(suspects.tolist()), verdicts.scores[0],
-        dispersion or dispersion_of(counts, rows, pi), bool(verdicts.exhaustive[0]),
+        outliers, read.labels, p, p_iid, sorted(suspects.tolist()), verdicts.scores[0],
+        dispersion or dispersion_of(counts, rows, pi), bool(verdicts.exhaustive[0]), read.usage,
     )  # fmt: skip

@@ -84,6 +84,7 @@ def plot_scan(
     if labels is not None or rows is not None:
         ax.xaxis.set_major_locator(MaxNLocator(4 if labels is not None else 8, integer=True))
         marks = [int(t) for t in ax.get_xticks() if 0 <= t < len(values)]
+        marks = [mark for mark in marks if rows is None or rows[mark] >= 0]
         places = marks if rows is None else rows[marks]
         texts = (f"{r}" if labels is None else f"{r}\n{plain_text(str(labels[r]))}" for r in places)
         ax.set_xticks(marks, list(texts))

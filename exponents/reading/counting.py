@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.arrays import Ints
+from ..core.labels import as_frame, in_nfc, index_of, is_frame
+from ..core.model import as_integers
 from ..core.progress import ticking
-from .frames import FrameTable, is_frame
 
 MOST_CELLS = 10**9
 
@@ -27,8 +28,7 @@ class Counts(_Pair):
 
 def rows_and_labels(data: Any) -> tuple[Any, list[Any] | None]:
     if is_frame(data):
-        table = FrameTable(data)
-        return table.frame.to_numpy(), table.index
+        return as_frame(data).to_numpy(), index_of(data)
     if hasattr(data, "items"):  # a dictionary, or a labelled column
         labels = [label for label, _ in data.items()]
         rows = [row for _, row in data.items()]
@@ -42,7 +42,20 @@ def is_gap(symbol: Hashable) -> bool:
     return symbol is None or repr(symbol) in ("nan", "<NA>", "NaT")
 
 
+def is_tally(row: Any) -> bool:
+    """Whether it has a count for each symbol, as a Counter does, or what `value_counts` gives."""
+    if isinstance(row, Mapping):
+        return True
+    if (labels := index_of(row)) is None or row.dtype.kind not in "iuf":
+        return False
+    return row.name == "count" or all(isinstance(label, str) for label in labels)
+
+
 def _tally(sequence: Any) -> Mapping[Hashable, int]:
+    if is_tally(sequence):
+        counts = as_integers("a count", [count for _, count in sequence.items()], 0, 10**12)
+        return dict(zip(sequence.keys(), counts.tolist(), strict=True))
+    sequence = in_nfc(sequence)
     if isinstance(sequence, str) and len(sequence) > 200:
         codes, counts = np.unique(np.array([sequence]).view(np.uint32), return_counts=True)
         return dict(zip(map(chr, codes.tolist()), counts.tolist(), strict=True))
@@ -65,7 +78,8 @@ def count_symbols(sequences: Any) -> Counts:
     ----------
     sequences
         Strings, lists or arrays, of any lengths; or the rows of a data frame, or the values of a
-        dictionary. None, NaN and masked entries are gaps, and are not counted.
+        dictionary. A `Counter` stands for its sequence. None, NaN and masked entries are gaps, and
+        are not counted.
 
     Returns
     -------
@@ -79,7 +93,8 @@ def count_symbols(sequences: Any) -> Counts:
     """
     rows, labels = rows_and_labels(sequences)
     tallies = [_tally(row) for row in rows]
-    seen = dict.fromkeys(symbol for tally in tallies for symbol in tally)
+    spellings = {symbol: in_nfc(symbol) for tally in tallies for symbol in tally}
+    seen = dict.fromkeys(spellings.values())
     symbols: list[Any] = [
         s for s in seen if not is_gap(s.item() if isinstance(s, np.generic) else s)
     ]
@@ -93,7 +108,7 @@ def count_symbols(sequences: Any) -> Counts:
     column = {symbol: y for y, symbol in enumerate(symbols)}
     counts = np.zeros((len(tallies), len(symbols) + 1), np.int64)  # gaps go to the last column
     for row, tally in zip(counts, tallies, strict=True):
-        row[[column.get(symbol, -1) for symbol in tally]] = list(tally.values())
+        np.add.at(row, [column.get(spellings[s], -1) for s in tally], list(tally.values()))
     result = Counts(counts[:, :-1].copy(), symbols)
     result.labels = labels
     return result

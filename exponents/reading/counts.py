@@ -1,21 +1,23 @@
 """Whatever `detect` is given, as a checked table of counts."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..classical import Quantised
-from .counting import Counts, count_symbols, rows_and_labels
-from .frames import FrameTable, is_frame
-from .layout import is_table
-from .long import Grid, long_columns
+from ..core.labels import is_frame
+from .counting import Counts, count_symbols, is_tally, rows_and_labels
+from .frames import frame_table
+from .long import Grid, coded, long_columns
+from .roles import Roles, Usage
 from .samples import could_be_samples, on_pooled_quantiles
-from .source import Source
-from .table import Roles, Table
+from .table import Column, Table
 
 Entries = Literal["counts", "samples"] | None
 Cells = int | Quantised | None
@@ -27,6 +29,7 @@ MOST_DENSE = 10**7
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?|all", re.IGNORECASE)
 _A_COUNT = f"a count: a whole number from 0 to {MOST_SAMPLES:.0e}, not a share or a rate"
+_FOR_SAMPLES = "For raw samples give entries='samples' (--entries)"
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,11 @@ class Reading:
     counts: Any  # (M, K): an array, or a sparse one if that would be large
     labels: Any
     symbols: list[Any] | None
-    summary: str = ""
+    usage: Usage | None = None
+
+    def noting(self, note: str) -> "Reading":
+        usage = self.usage or Usage.of_text(f"{self.counts.shape[0]:,} rows")
+        return replace(self, usage=usage.noting(note))
 
 
 def _are_counts(x: NDArray[Any]) -> NDArray[np.bool_]:
@@ -42,21 +49,29 @@ def _are_counts(x: NDArray[Any]) -> NDArray[np.bool_]:
     return good & (x == np.rint(x)) if x.dtype.kind == "f" else good
 
 
-def _counted(rows: Any, labels: Any, K: Cells, summary: str = "") -> Reading:
+def _counted(rows: Any, labels: Any, K: Cells, usage: Usage | None = None) -> Reading:
     """Sequences of symbols; or of measurements, which are cut at their pooled quantiles."""
+    values: list[NDArray[Any]] = []
     with suppress(TypeError, ValueError):
-        if all(np.asarray(row).dtype.kind in "iuf" for row in rows):
-            values: list[NDArray[Any]] = [
-                np.ma.filled(np.ma.asarray(row, float), np.nan) for row in rows
-            ]
-            if isinstance(K, Quantised):
-                tallies = [np.bincount(K.symbols(x[x == x]), None, len(K.pi)) for x in values]
-                return Reading(np.array(tallies), labels, None, f"{summary}; as samples")
-            if K or any((row % 1 > 0).any() for row in values):
-                rows, cuts = on_pooled_quantiles(values, K)
-                summary += f"; as samples, cut at their pooled quantiles into {len(cuts) + 1} cells"
+        if all(np.asarray(row).dtype.kind in "iuf" and not is_tally(row) for row in rows):
+            values = [np.ma.filled(np.ma.asarray(row, float), np.nan) for row in rows]
+    if any(row.ndim != 1 for row in values):
+        values = []
+    if values and isinstance(K, Quantised):
+        counts = np.array(
+            [np.bincount(K.symbols(x[~np.isnan(x)]), None, len(K.pi)) for x in values]
+        )
+        return Reading(counts, labels, None, usage).noting("as samples")
+    if (
+        values
+        and not isinstance(K, Quantised)
+        and (K or any((x > np.floor(x)).any() for x in values))
+    ):
+        counts = on_pooled_quantiles(values, K)
+        note = f"as samples, cut at their pooled quantiles into {counts.shape[1]} cells"
+        return Reading(counts, labels, None, usage).noting(note)
     counts, symbols = count_symbols(rows)
-    return Reading(counts, labels, symbols, summary)
+    return Reading(counts, labels, symbols, usage)
 
 
 def _is_samples(x: NDArray[Any], entries: Entries) -> bool:
@@ -70,62 +85,94 @@ def _is_samples(x: NDArray[Any], entries: Entries) -> bool:
     return True
 
 
+def _ends_in_total(x: NDArray[Any], names: Any, kind: str) -> bool:
+    """Whether the last row of x is called a total, and is one."""
+    if names is None or len(x) < 3 or 2 * x[-1, 0] != x[:, 0].sum():
+        return False
+    if (2 * x[-1] != x.sum(0)).any():
+        return False
+    if TOTAL.fullmatch(str(names[-1])):
+        return True
+    if x.size > 9:  # in a smaller table it may be chance
+        raise ValueError(f"the {kind} {names[-1]!r} is the total of the others; leave it out")
+    return False
+
+
 def _without_totals(found: Reading) -> Reading:
-    """Drop a last row, and a last column, that is called a total and is one."""
-    for kind, names in ("row", found.labels), ("column", found.symbols):
-        x = found.counts if kind == "row" else found.counts.T
-        if names is None or len(x) < 3 or 2 * x[-1, 0] != x[:, 0].sum():
-            continue
-        if (2 * x[-1] != x.sum(0)).any():
-            continue
-        if TOTAL.fullmatch(str(names[-1])):
-            summary = f"{found.summary}; the {kind} of totals is left out"
-            rest = {"labels" if kind == "row" else "symbols": names[:-1]}
-            found = replace(
-                found, counts=x[:-1] if kind == "row" else x[:-1].T, summary=summary, **rest
-            )
-        elif x.size > 9:
-            raise ValueError(f"the {kind} {names[-1]!r} is the total of the others; leave it out")
+    if _ends_in_total(found.counts, found.labels, "row"):
+        found = replace(found, counts=found.counts[:-1], labels=found.labels[:-1])
+        found = found.noting("the row of totals is left out")
+    if found.symbols and _ends_in_total(found.counts.T, found.symbols, "column"):
+        found = replace(found, counts=found.counts[:, :-1], symbols=found.symbols[:-1])
+        found = found.noting("the column of totals is left out")
     return found
 
 
-def _of_sparse(table: Any, labels: Any = None, symbols: Any = None, summary: str = "") -> Reading:
+def _summed(cells: Any) -> Any:
+    """A sparse table's entries, some of which may share a cell. It stays sparse if it is large."""
     from scipy.sparse import csr_array
 
-    table = csr_array(table, copy=True)
-    table.sum_duplicates()
-    dense = np.prod(table.shape, dtype=float) <= MOST_DENSE
-    return Reading(table.toarray() if dense else table, labels, symbols, summary)
+    cells = cells.tocoo()
+    table = csr_array((cells.data.astype(float), (cells.row, cells.col)), cells.shape)
+    return table.toarray() if np.prod(table.shape, dtype=float) <= MOST_DENSE else table
 
 
-def _of_long(table: Table, columns: list[int]) -> Reading:
+def _of_long(
+    table: Table, columns: list[Column], usage: Usage, entries: Entries, K: Cells
+) -> Reading:
     from scipy.sparse import coo_array
 
-    grid, x = Grid.of(table, *columns[:2]), np.ones(len(table))
-    if len(columns) > 2:
-        table.require(_are_counts(x := table.numbers(columns[2])), columns[2:], _A_COUNT)
-    parts = zip(("sequences", "symbols", "counts"), columns, strict=False)
-    summary = "; ".join(f"{part}: {table.names[c]}" for part, c in parts)
-    cells = coo_array((x, (grid.row_of, grid.column_of)), grid.shape)
-    return _of_sparse(cells, grid.rows, grid.columns.tolist(), f"{len(table):,} rows; {summary}")
+    sequence, symbol = columns[:2]
+    values = table.numbers(columns[-1]) if columns[-1].holds_numbers else None
+    if values is not None and (
+        entries == "samples" or not _are_counts(np.nan_to_num(values)).all()
+    ):
+        places, labels = coded(table, sequence)
+        rows = np.split(values[places.argsort(kind="stable")], np.bincount(places).cumsum()[:-1])
+        if len(columns) == 2 or entries == "samples":
+            return _counted(rows, labels, K, usage.noting("a line for each sample"))
+
+    grid = Grid.of(table, sequence, symbol)
+    counts = table.numbers(columns[2]) if len(columns) == 3 else np.ones(len(table))
+    table.require(_are_counts(counts), columns[2:], f"{_A_COUNT}. {_FOR_SAMPLES}")
+    cells = _summed(coo_array((counts, (grid.row_of, grid.column_of)), grid.shape))
+    note = f"a line for each {'count' if len(columns) == 3 else 'event'}"
+    return Reading(cells, grid.rows, grid.columns.tolist(), usage.noting(note))
 
 
-def _of_table(roles: Roles, entries: Entries, K: Cells) -> Reading:
-    table, used, summary = roles.table, roles.used, roles.summary()
-    if long := long_columns(roles):
-        return _of_long(table, long)
-    if set(used) <= set(table.words):
-        cells = np.array([table.text(c) for c in used]).T
-        return _counted(
-            cells if len(used) > 1 else [c or "" for c in cells[:, 0]], roles.labels(), K, summary
+def _of_text(roles: Roles, K: Cells) -> Reading:
+    """Each row has one cell that holds its sequence, or else a cell for each symbol."""
+    table = roles.table
+    if len(roles.data) == 1:
+        sequences = [str(cell or "") for cell in table.symbols(roles.data[0])]
+        return _counted(sequences, roles.labels, K, roles.usage)
+    if len(roles.data) == 2 and not roles.data_is_given:
+        raise ValueError(
+            f"{table.title} has text in three columns; give that of the sequences with "
+            f"{table.spelled('label', '…')}, and that of the symbols with "
+            f"{table.spelled('columns', '…')}"
         )
-    x = table.matrix(used)
+    rows = np.column_stack([table.symbols(column) for column in roles.data])
+    return _counted(rows, roles.labels, K, roles.usage)
+
+
+def counts_of_table(roles: Roles, entries: Entries, K: Cells) -> Reading:
+    table = roles.table
+    entries = "samples" if K else entries
+    if long := long_columns(roles):
+        unused = [column for column in roles.unused if column not in long]
+        usage = replace(roles, label=long[0], data=long[1:], unused=unused).usage
+        return _of_long(table, long, usage, entries, K)
+    roles.refuse_doubts()
+    if not any(column.holds_numbers for column in roles.data):
+        return _of_text(roles, K)
+    x = table.matrix(roles.data)
     if _is_samples(x, entries):
-        return _counted(x, roles.labels(), K, summary)
-    table.require(_are_counts(x), used, _A_COUNT)
-    if len(used) < 2:
-        raise ValueError(f"{table.title} needs a column for each symbol; it has {summary}")
-    return _without_totals(Reading(x, roles.labels(), roles.columns, summary))
+        return _counted(x, roles.labels, K, roles.usage)
+    table.require(_are_counts(x), roles.data, f"{_A_COUNT}. {_FOR_SAMPLES}")
+    if len(roles.data) < 2:
+        raise ValueError(f"{table.title} needs a column for each symbol. {roles.usage}")
+    return _without_totals(Reading(x, roles.labels, roles.names, roles.usage))
 
 
 def _of_anything(data: Any, entries: Entries, K: Cells) -> Reading:
@@ -133,26 +180,40 @@ def _of_anything(data: Any, entries: Entries, K: Cells) -> Reading:
         return data
     if isinstance(data, Counts):
         return Reading(data.counts, data.labels, data.symbols)
-    if hasattr(data, "tocsr"):
-        return _of_sparse(data)
-    if is_frame(data) and ((table := FrameTable(data)).numeric or len(table.words) < 3):
-        return _of_table(Roles.of(table, None, None, series=False), entries, K)
+    if hasattr(data, "tocoo"):
+        return Reading(_summed(data), None, None)
     rows, labels = rows_and_labels(data)
+    if len(rows) and (isinstance(rows[0], str) or is_tally(rows[0])):
+        return _counted(rows, labels, K)
     try:
-        x = np.asanyarray(rows if not len(rows) or not isinstance(rows[0], str) else "")
+        x = np.asanyarray(rows)
     except ValueError:  # rows of unequal lengths are sequences
         return _counted(rows, labels, K)
+    if x.dtype.kind == "O" and x.ndim == 2 and all(isinstance(cell, Real) for cell in x.flat):
+        x = x.astype(float)
     if x.dtype.kind not in "iuf":
         return _counted(rows, labels, K)
     x = np.ma.filled(x.astype(float), np.nan) if np.ma.is_masked(x) else np.asarray(x)
     return _counted(x, labels, K) if _is_samples(x, entries) else Reading(x, labels, None)
 
 
-def as_counts(data: Any, entries: Entries = None, K: Cells = None) -> Reading:
+def as_counts(
+    data: Any,
+    entries: Entries = None,
+    K: Cells = None,
+    label: Any = None,
+    columns: Sequence[Any] | None = None,
+) -> Reading:
     """Sequences are counted first. `entries` says what a rectangle of numbers holds."""
     if entries not in (None, "counts", "samples"):
         raise ValueError(f"entries is {entries!r:.60}; give 'counts', 'samples' or None")
-    found = _of_anything(data, "samples" if K else entries, K)
+    if is_frame(data):
+        roles = Roles.of(frame_table(data), label, columns, is_series=False)
+        found = counts_of_table(roles, entries, K)
+    elif label is None and columns is None:
+        found = _of_anything(data, "samples" if K else entries, K)
+    else:
+        raise ValueError("label and columns name the columns of a data frame, and this is not one")
     counts, labels, symbols = found.counts, found.labels, found.symbols
     if counts.ndim != 2 or counts.shape[0] < 3:
         raise ValueError(
@@ -172,36 +233,9 @@ def as_counts(data: Any, entries: Entries = None, K: Cells = None) -> Reading:
         raise ValueError(
             f"row {row_name(row)}, column {repr(symbols[column]) if symbols else column} is "
             f"{'missing or masked' if np.isnan(value) else f'{value:g}'}; it needs {_A_COUNT}. "
-            "For rows of raw samples give entries='samples', or see quantise"
+            f"{_FOR_SAMPLES}, or see quantise"
         )
     counts = np.require(counts, np.int64, ["C", "W"]) if dense else counts.astype(np.int64)
     if not (lengths := counts @ np.ones(counts.shape[1], np.int64)).all():
         raise ValueError(f"row {row_name(int(lengths.argmin()))} has no samples; drop it")
     return replace(found, counts=counts)
-
-
-def counts_in(
-    source: Source, label: str | None, columns: list[str] | None, symbols: str | None,
-    entries: Entries, K: Cells,
-) -> Reading:  # fmt: skip
-    """A table; FASTA records; or lines, of the `symbols` "characters" or "words"."""
-    if records := source.fasta():
-        names, sequences = zip(*records, strict=True)
-        return _counted(sequences, names, None, f"{len(names):,} FASTA records")
-    if symbols is None and (label or columns or is_table(source)):
-        from .files import FileTable  # pandas loads on first use
-
-        roles = Roles.of(FileTable(source, series=False), label, columns, series=False)
-        first: Any = (
-            roles.table.numbers(roles.used[0]) if roles.used[0] in roles.table.numeric else []
-        )
-        if not (roles.labelled or columns) and len(first) > 6 and (np.diff(first) > 0).all():
-            raise ValueError(
-                f"{source.path}: does the rising column {roles.columns[0]!r} hold labels or "
-                f"counts? Give --label {roles.columns[0]}, or list the counts with --columns"
-            )
-        return _of_table(roles, "samples" if K else entries, K)
-    lines = [line.rstrip() for line in source.text.split("\n") if line.strip()]
-    counts, found = count_symbols([*map(str.split, lines)] if symbols == "words" else lines)
-    summary = f"{len(lines):,} lines of {len(found):,} different {symbols or 'characters'}"
-    return Reading(counts, None, found, summary)

@@ -3,42 +3,36 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .table import Table
-
-
-def is_frame(data: object) -> bool:
-    if not hasattr(type(data), "columns"):
-        return False
-    import narwhals as nw
-
-    return isinstance(nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame)
+from ..core.labels import as_frame, in_nfc, index_of
+from .cells import is_number
+from .table import Column, Table, as_objects
 
 
-class FrameTable(Table):
-    title = "the data frame"
+def _column(name: Any, series: Any) -> Column:
+    """Numbers are numbers, whatever the dtype that holds them."""
 
-    def __init__(self, data: Any) -> None:
-        import narwhals as nw
+    def as_given() -> Any:
+        cells = as_objects([in_nfc(cell) for cell in series.to_list()])
+        return np.where(series.is_null().to_numpy(), np.array(None), cells)
 
-        frame = nw.from_native(data)
-        self.frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-        self.names, kinds = self.frame.columns, self.frame.schema.dtypes()
-        self.numeric = [c for c, kind in enumerate(kinds) if kind.is_numeric()]
-        self.words = [c for c, kind in enumerate(kinds) if not kind.is_numeric()]
-        index = nw.maybe_get_index(self.frame)
-        if index is not None and not np.array_equal(index, np.arange(len(index))):
-            self.index = index.tolist()
+    if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":
+        return Column(name, values, as_given)
+    cells = as_given()
+    if all(cell is None or (is_number(cell) and not isinstance(cell, str)) for cell in cells):
+        return Column(name, cells.astype(float), as_given)
+    return Column(name, cells)
 
-    def __len__(self) -> int:
-        return len(self.frame)
 
-    def numbers(self, column: int) -> NDArray[Any]:
-        values = self.frame.get_column(self.names[column]).to_numpy()
-        return values if values.dtype.kind in "iuf" else self.text(column).astype(float)
-
-    def text(self, column: int) -> NDArray[Any]:
-        cells = self.frame.get_column(self.names[column])
-        values = np.fromiter(cells.to_list(), object, len(cells))
-        return np.where(cells.is_null().to_numpy(), np.array(None), values)
+def frame_table(data: Any) -> Table:
+    frame = as_frame(data)
+    if 0 in frame.shape:
+        raise ValueError("the data frame is empty")
+    index = index_of(data)
+    return Table(
+        "the data frame",
+        [_column(in_nfc(name), frame.get_column(name)) for name in frame.columns],
+        lambda row: f"row {row if index is None else index[row]!r}",
+        None if index is None else as_objects(index),
+        is_file=False,
+    )

@@ -1,5 +1,6 @@
-"""Long tables, which have a line for each cell or for each event."""
+"""Long tables, which have a line for each event or for each count: rule 6 of docs/reading.md."""
 
+import re
 import unicodedata
 from typing import Any, NamedTuple
 
@@ -7,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Ints
-from .table import Roles, Table
+from .roles import IDENTIFIER, ROW_NAME, Roles
+from .table import Column, Table
+
+_COUNT = re.compile(r"counts?|n|freq(uency)?|reads|abundance", re.IGNORECASE)
 
 
 def _respelled(places: Ints, labels: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
@@ -17,8 +21,16 @@ def _respelled(places: Ints, labels: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
     return firsts.argsort().argsort()[kinds][places], labels[np.sort(firsts)]
 
 
+def coded(table: Table, column: Column) -> tuple[Ints, NDArray[Any]]:
+    """Each line's place among the column's labels, and those in the order in which they come."""
+    from pandas import factorize
+
+    table.require(column.is_filled, [column], "a label")
+    return factorize(column.text)
+
+
 class Grid(NamedTuple):
-    """The row and the column that each line belongs to, in the order in which they first come."""
+    """The row and the column that each line belongs to."""
 
     row_of: Ints
     rows: NDArray[Any]
@@ -26,46 +38,81 @@ class Grid(NamedTuple):
     columns: NDArray[Any]
 
     @classmethod
-    def of(cls, table: Table, rows: int, columns: int) -> "Grid":
-        from pandas import factorize
-
-        first, second = (factorize(table.filled_text(c, "a label")) for c in (rows, columns))
-        grid = cls(*first, *second)
+    def of(cls, table: Table, rows: Column, columns: Column) -> "Grid":
+        grid = cls(*coded(table, rows), *coded(table, columns))
         # Two spellings whose lines fill in each other's empty cells are one label.
-        merged = cls(*_respelled(*first), *_respelled(*second))
-        return merged if merged.shape != grid.shape and merged.is_regular else grid
+        merged = cls(*_respelled(*grid[:2]), *_respelled(*grid[2:]))
+        return merged if merged.shape != grid.shape and merged.is_nearly_full else grid
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
 
     @property
-    def is_regular(self) -> bool:
-        """Whether no cell has two lines, and most cells have one."""
+    def has_no_cell_twice(self) -> bool:
         cells = self.row_of * len(self.columns) + self.column_of
-        full = min(self.shape) > 1 and len(cells) > 0.6 * np.prod(self.shape)
-        return bool(full) and len(np.unique(cells)) == len(cells)
+        return len(np.unique(cells)) == len(cells)
+
+    @property
+    def is_nearly_full(self) -> bool:
+        most_cells = len(self.row_of) > 0.6 * np.prod(self.shape)
+        return bool(most_cells) and min(self.shape) > 1 and self.has_no_cell_twice
 
 
-def repeats(table: Table, column: int) -> bool:
-    """Whether most of a column's cells come more than once."""
-    cells = table.text(column).tolist()
-    return len(cells) >= 1.5 * len(set(cells))
+def _names_sequences(column: Column) -> bool:
+    return any(kind.fullmatch(str(column.name)) for kind in (IDENTIFIER, ROW_NAME))
 
 
-def long_columns(roles: Roles) -> list[int]:
-    """In a table of events, the columns of the sequence and the symbol. In one of cells, also that
-    of the count. In any other table, none."""
-    table, used, others = roles.table, roles.used, roles.others
-    columns = others + used
-    if len(columns) < 2 or len(used) > 2 or not repeats(table, columns[0]):
+def _refuse_to_choose(table: Table, first: Column, second: Column) -> None:
+    raise ValueError(
+        f"{table.title} has several lines for each sequence; say which column names those, with "
+        f"{table.spelled('label', first.name)} or {table.spelled('label', second.name)}"
+    )
+
+
+def _has_coded_symbols(roles: Roles, sequence: Column, symbol: Column) -> bool:
+    """Whether two columns of numbers are symbols and counts, and not the counts of two symbols."""
+    table = roles.table
+    if not Grid.of(table, sequence, symbol).has_no_cell_twice:
+        return False
+    if symbol.repeats or (roles.label_is_given and not roles.data_is_given):
+        return True
+    if roles.data_is_given:
+        return False
+    raise ValueError(
+        f"{table.title}: does the column {symbol.name!r} hold symbols or counts? Give "
+        f"{table.spelled('label', sequence.name)} or {table.spelled('columns', roles.names)}"
+    )
+
+
+def long_columns(roles: Roles) -> list[Column]:
+    """Those of the sequence, of the symbol, and perhaps of the count. A wide table has none."""
+    table = roles.table
+    sequence = roles.label
+    others = list(roles.data)
+    counts = [column for column in others if _COUNT.fullmatch(str(column.name))]
+    if sequence is None:
+        if len(others) == 3 and counts and others[0].repeats and not roles.data_is_given:
+            _refuse_to_choose(table, *[column for column in others if column is not counts[0]])
         return []
-    if len(used) == 1 and used[0] in table.numeric and len(others) > 1:
-        # The symbol stands next to its count.
-        return [*others[:2][:: -1 if used[0] < others[0] < others[1] else 1], used[0]]
-    if len(columns) == 3 and len(used) == 2 and roles.labelled:  # the symbols may be numbers
-        grid = Grid.of(table, *columns[:2])
-        return columns if grid.is_regular and len(grid.rows) > 2 else []
-    named = roles.labelled or columns[0] in table.words
-    events = named and (len(used) == 1 or len(columns) == 2) and repeats(table, used[-1])
-    return [columns[0], used[-1]] if events else []
+    if len(others) > 2 or not sequence.repeats:
+        return []
+    if len(others) == 1 and others[0].holds_numbers:  # the symbols may be text beside it
+        others = [c for c in roles.unused if not c.holds_numbers and c.varies][:1] + others
+    others.sort(key=lambda column: (column.holds_numbers, column in counts))  # the count is last
+    symbol = others[0]
+
+    if not symbol.holds_numbers and not (symbol.repeats or others[-1].holds_numbers):
+        return []  # each line is a whole sequence
+    if len(others) == 2 and not others[1].holds_numbers:
+        return []
+    are_both_numbers = len(others) == 2 and symbol.holds_numbers
+    if are_both_numbers and not _has_coded_symbols(roles, sequence, symbol):
+        return []
+    if not roles.label_is_given and symbol.repeats and not _names_sequences(sequence):
+        comes_first = table.columns.index(symbol) < table.columns.index(sequence)
+        if comes_first and _names_sequences(symbol):
+            return [symbol, sequence, *others[1:]]
+        if comes_first or _names_sequences(symbol):
+            _refuse_to_choose(table, sequence, symbol)
+    return [sequence, *others]

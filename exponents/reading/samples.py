@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..classical.quantiles import cells_of_equal_mass
+from ..core.arrays import Floats, Ints
 
 _FEWEST = 20  # columns: shorter sequences could not show an outlier
 
@@ -31,12 +32,19 @@ def could_be_samples(x: NDArray[Any]) -> bool:
     )
 
 
-def on_pooled_quantiles(rows: list[Floats], K: int | None) -> tuple[list[NDArray[Any]], Floats]:
-    """Each sample's place among K cells of equal pooled mass, and the cuts. Gaps are dropped.
+def on_pooled_quantiles(rows: list[Floats], K: int | None) -> Ints:
+    """Each row's counts in cells of equal pooled mass. Gaps are dropped.
 
-    By default K is about n^⅓: finer cells see more, but each needs samples.
+    An *atom*, such as the 0 of days without rain, has a cell to itself. By default the rest gets
+    about n^⅓ cells: finer ones see more, but each needs samples.
     """
     rows = [row[~np.isnan(row)] for row in rows]
-    K = K or max(round(float(np.median([len(row) for row in rows])) ** (1 / 3)), 2)
-    cuts = np.unique(np.quantile(np.concatenate(rows), np.arange(1, K) / K, method="lower"))
-    return [cuts.searchsorted(row) for row in rows], cuts
+    _, places, masses = np.unique(np.concatenate(rows), return_inverse=True, return_counts=True)
+    wanted = K or max(round(float(np.median([len(row) for row in rows])) ** (1 / 3)), 2)
+    is_heavy = masses > max(masses.sum() / (2 * wanted), 1)
+    stands_out = masses >= max(masses.sum() / 100, 10 * masses.mean())
+    is_atom = is_heavy | stands_out
+    rest = wanted if K is None else max(K - int(is_atom.sum()), 2)
+    cells = cells_of_equal_mass(masses, is_atom, rest)
+    pieces = np.split(cells[places], np.cumsum([len(row) for row in rows])[:-1])
+    return np.array([np.bincount(piece, minlength=cells.max(initial=0) + 1) for piece in pieces])

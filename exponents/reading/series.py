@@ -1,145 +1,200 @@
-"""The series in a file: its samples in the order of time, and the row that each came from."""
+"""The series in a table: its samples in the order of time, and the row that each came from."""
 
-import warnings
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..core.arrays import Floats, Ints
-from .cells import is_number
+from ..core.arrays import Bools, Floats, Ints
+from ..core.labels import index_of, is_frame
 from .counts import TOTAL
-from .files import FileTable
-from .layout import head_of, is_table
-from .long import Grid, repeats
-from .source import Source
-from .table import TIME, Roles, drift, listing
+from .frames import frame_table
+from .long import Grid
+from .roles import Roles, Usage
+from .table import Column, listing
+
+ABSENT = -1
+"""The row of a time that has none."""
 
 _MOST_LOST = 0.1  # of the rows, through gaps in only some of the columns
 
 
 @dataclass(frozen=True)
 class Series:
-    values: Any  # symbols, or a data frame of numbers
+    values: Any  # an array of symbols, or a pandas frame of numbers
     rows: Ints
     labels: Any  # by row
-    summary: str
+    usage: Usage
 
     @property
     def is_symbols(self) -> bool:
-        return not isinstance(self.values, pd.DataFrame)
+        return isinstance(self.values, np.ndarray)
 
-    def take(self, places: Ints | slice, note: str = "") -> "Series":
+    @property
+    def gaps(self) -> Bools:
+        """(samples, columns)."""
+        from pandas import isna
+
+        return np.asarray(isna(self.values)).reshape(len(self.rows), -1)
+
+    def take(self, places: Ints | slice) -> "Series":
         values = self.values if self.is_symbols else self.values.iloc
-        summary = f"{self.summary}; {note}" if note else self.summary
-        return replace(self, values=values[places], rows=self.rows[places], summary=summary)
+        return replace(self, values=values[places], rows=self.rows[places])
 
+    def noting(self, note: str) -> "Series":
+        return replace(self, usage=self.usage.noting(note))
 
-def _times(cells: Any, dayfirst: bool) -> Floats:
-    with warnings.catch_warnings(action="ignore"):
-        times = pd.to_datetime(cells, errors="coerce", dayfirst=dayfirst, utc=True)
-    return np.array([] if times.isna().mean() > 0.02 else times.dropna().astype("int64"), float)
+    def first_and_last(self, start: int, stop: int) -> tuple[int, int]:
+        """The rows of a stretch's oldest and newest samples."""
+        rows = self.rows[start:stop]
+        first, last = rows[rows != ABSENT][[0, -1]].tolist()
+        return first, last
 
-
-def _newest_first(roles: Roles, column: int, labels: Any) -> bool:
-    cells, name = labels[:: len(labels) // 500 + 1], roles.table.names[column]
-    if column in roles.table.numeric:
-        return bool(TIME.fullmatch(name)) and drift(roles.table.numbers(column)) < 0
-    year_first = str(cells[0])[:4].isdigit()
-    readings = [_times(cells, dayfirst) for dayfirst in (False, True)[: 2 - year_first]]
-    drifts = {drift(times) for times in readings if len(times)}
-    if -1 in drifts and len(drifts) > 1:
-        raise ValueError(
-            f"{roles.table.title}: the order of the rows depends on whether {cells[0]!r} starts "
-            "with the day or the month; write the dates like 2024-03-31"
-        )
-    return drifts == {-1}
-
-
-def _side_by_side(roles: Roles, x: Floats) -> tuple[Series, int] | None:
-    """Several series in one long table, as columns; and the column of their times."""
-    table = roles.table
-    keys = [c for c in roles.others[:3] if len(roles.others) > 1 and repeats(table, c)]
-    for time, name in permutations(keys, 2):
-        grid = Grid.of(table, time, name)
-        if grid.is_regular and len(grid.rows) > len(grid.columns):
-            wide = np.full((*grid.shape, x.shape[1]), np.nan)
-            wide[grid.row_of, grid.column_of] = x
-            names = [f"{column} {n}" for n in grid.columns for column in roles.columns]
-            summary = (
-                f"{len(table):,} rows, as {len(wide):,} samples by {table.names[time]}; "
-                f"columns used: {listing(names)}"
+    def without_gaps(self) -> "Series":
+        """For a law that takes none. The other samples keep their rows."""
+        gaps = self.gaps
+        is_lost = gaps.any(1)
+        if (is_lost & ~gaps.all(1)).mean() > _MOST_LOST:
+            raise ValueError(
+                f"the column {self.values.columns[gaps.sum(0).argmax()]!r} is empty in "
+                f"{gaps.sum(0).max():,} of {len(gaps):,} rows; scan the columns one at a time"
             )
-            values = pd.DataFrame(wide.reshape(len(wide), -1), columns=names)
-            return Series(values, np.arange(len(wide)), grid.rows, summary), time
+        return self.take(np.flatnonzero(~is_lost)) if is_lost.any() else self
+
+
+def _of_numbers(x: Floats, names: list[Any], labels: Any, usage: Usage) -> Series:
+    from pandas import DataFrame
+
+    return Series(DataFrame(x, columns=names, copy=False), np.arange(len(x)), labels, usage)
+
+
+def _clock_beside(roles: Roles) -> tuple[Column, Column] | None:
+    """A column of dates, and the next one, if that has the times of day."""
+    spare = [column for column in roles.table.columns if column.sample and column not in roles.data]
+    for dates, clock in pairwise(spare):
+        if all(re.fullmatch(r"\d\d?:\d\d[\d:.]*( ?[AP]M)?", str(cell)) for cell in clock.sample):
+            return dates, clock
     return None
 
 
-def without_gaps(series: Series, path: str) -> Series:
-    """For a law that takes none. The other samples keep their rows."""
-    gaps = np.asarray(pd.isna(series.values)).reshape(len(series.rows), -1)
-    if not gaps.any():
-        return series
-    lost = gaps.any(1)
-    if (lost & ~gaps.all(1)).mean() > _MOST_LOST:
-        raise ValueError(
-            f"{path}: the column {series.values.columns[gaps.sum(0).argmax()]!r} is empty in "
-            f"{gaps.sum(0).max():,} of {len(gaps):,} rows; scan the columns apart, with --columns"
-        )
-    return series.take(np.flatnonzero(~lost))
+def _side_by_side(roles: Roles, x: Floats) -> Series | None:
+    """Several series in one long table, as columns."""
+    keys = [key for key in (roles.label, *roles.unused[:2]) if key is not None and key.sample]
+    for time, name in permutations([key for key in keys if len(keys) > 1 and key.repeats], 2):
+        grid = Grid.of(roles.table, time, name)
+        if grid.is_nearly_full and len(grid.rows) > len(grid.columns):
+            wide = np.full((*grid.shape, x.shape[1]), np.nan)
+            wide[grid.row_of, grid.column_of] = x
+            names = [f"{column} {own}" for own in grid.columns for column in roles.names]
+            amount = f"{len(x):,} rows, as {len(wide):,} samples by {name.name}"
+            unused = [key.name for key in keys + roles.unused[2:] if key not in (time, name)]
+            usage = Usage(amount, names, time.name, unused, roles.table.notes)
+            return _of_numbers(wide.reshape(len(wide), -1), names, grid.rows, usage)
+    return None
 
 
-def _of_table(roles: Roles, symbols: bool, log_returns: bool) -> Series:
-    table, used, labels = roles.table, roles.used, roles.labels()
-    time = roles.others[0] if roles.labelled else None
+def _suspected_mark(x: Floats) -> float | None:
+    """An extreme like −9999: repeated, and further from the other values than they are spread."""
+    for column in x.T[:, :100_000]:
+        for extreme in np.fmin.reduce(column), np.fmax.reduce(column):
+            others = column[(column != extreme) & ~np.isnan(column)]
+            is_repeated = np.count_nonzero(column == extreme) > 2 and len(others) > 2
+            if is_repeated and np.abs(others - extreme).min() > 3 * np.ptp(others) > 0:
+                return extreme
+    return None
+
+
+def _as_saved(roles: Roles, symbols: bool, returns: bool) -> Series:
+    table = roles.table
+    labels = roles.labels
+    usage = roles.usage
     if labels is not None and TOTAL.fullmatch(str(labels[-1])) and labels[-1] not in labels[:-1]:
         raise ValueError(f"{table.title}, {table.place(len(table) - 1)} is a total; remove it")
-    if (symbols or set(used) <= set(table.words)) and not log_returns:
-        if len(used) > 1:
+    if pair := _clock_beside(roles):
+        labels = np.array(
+            [f"{a} {b}" for a, b in zip(*(c.text for c in pair), strict=True)], object
+        )
+        unused = [column.name for column in roles.unused if column not in pair]
+        usage = replace(usage, label=f"{pair[0].name} and {pair[1].name}", unused=unused)
+
+    if not returns and (symbols or not any(column.holds_numbers for column in roles.data)):
+        if len(roles.data) > 1:
             raise ValueError(
-                f"{table.title}: choose the symbols with --columns, from {listing(roles.columns)}"
+                f"{table.title}: choose the symbols with {table.spelled('columns', '…')}, "
+                f"from {listing(roles.names)}"
             )
-        series = Series(table.text(used[0]), np.arange(len(table)), labels, roles.summary())
-    else:
-        x = table.matrix(used).astype(float, copy=False)
-        table.require(~np.isinf(x), used, "a plain number")
-        if log_returns:
-            table.require(~(x <= 0), used, "a positive price")
-        frame = pd.DataFrame(x, columns=roles.columns, copy=False)
-        series = Series(frame, np.arange(len(x)), labels, roles.summary())
-        series, time = _side_by_side(roles, x) or (series, time)
-    if time is not None and _newest_first(roles, time, series.labels):
-        series = series.take(slice(None, None, -1), "newest first, so read from the last row up")
-    if gaps := np.asarray(pd.isna(series.values)).reshape(len(series.rows), -1).any(1).sum():
-        series = series.take(slice(None), f"rows with gaps, which keep their places: {gaps:,}")
-    if log_returns:  # a return belongs to the later of its two rows
-        returns = np.log(series.values).ffill().diff().mask(series.values.isna())
-        return replace(series, values=returns).take(slice(1, None))
-    if not series.is_symbols and len(series.values.columns) == 1:
-        x = series.values.to_numpy()[:, 0]
-        if ((x == 0) | (x == 1) | np.isnan(x)).all():
-            bits = (
-                np.array([0, 1, None])[np.nan_to_num(x, nan=2).astype(int)]
-                if gaps
-                else x.astype(int)
-            )
-            return replace(series, values=bits).take(slice(None), "as two symbols")
+        return Series(table.symbols(roles.data[0]), np.arange(len(table)), labels, usage)
+    x = table.matrix(roles.data).astype(float, copy=False)
+    table.require(~np.isinf(x), roles.data, "a plain number")
+    if returns:
+        table.require(~(x <= 0), roles.data, "a positive price")
+    series = (None if pair else _side_by_side(roles, x)) or _of_numbers(
+        x, roles.names, labels, usage
+    )
+    if (mark := _suspected_mark(x)) is not None:
+        remedy = f"give --missing {mark:g}" if table.is_file else "replace it with NaN"
+        series = series.noting(f"{mark:g} lies far from all else: if it marks a gap, {remedy}")
     return series
 
 
-def series_in(
-    source: Source, label: str | None, columns: list[str] | None, symbols: bool, log_returns: bool
-) -> Series:
-    """A table of numbers, a column of symbols, one FASTA record, or running text."""
-    if len(records := source.fasta()) > 1:
-        raise ValueError(f"{source.path} has {len(records):,} FASTA records; scan one at a time")
-    head = [line.strip() for line in head_of(source).split("\n") if line.strip()]
-    one_a_line = 2 * sum(map(is_number, head)) > len(head) or 2 * len(set(head)) <= len(head)
-    if not records and (label or columns or one_a_line or is_table(source)):
-        roles = Roles.of(FileTable(source, series=True), label, columns, series=True)
-        return _of_table(roles, symbols, log_returns)
-    text = records[0][1] if records else source.text.replace("\n", "")
-    summary = f"{len(text):,} characters, without the line ends"
-    return Series(np.array([text]).view("U1"), np.arange(len(text)), None, summary)
+def _in_order_of_time(series: Series, title: str) -> Series:
+    from .times import in_order_of_time
+
+    rows, slots = in_order_of_time(title, series.labels)
+    if rows[0] > 0:
+        series = series.take(rows).noting("newest first, so read from the last row up")
+    absent = slots[-1] + 1 - len(slots)
+    if not absent:
+        return series
+    all_rows = np.full(slots[-1] + 1, ABSENT)
+    all_rows[slots] = rows
+    if series.is_symbols:
+        values = np.full(len(all_rows), None)
+        values[slots] = series.values
+    else:
+        values = series.values.set_axis(slots).reindex(range(len(all_rows)))
+    series = replace(series, values=values, rows=all_rows)
+    return series.noting(f"times with no row, which are gaps: {absent:,}")
+
+
+def series_of_table(roles: Roles, symbols: bool = False, returns: bool = False) -> Series:
+    """With `symbols`, numbers are taken for symbols. `returns` are those of prices, as logs."""
+    roles.refuse_doubts()
+    series = _as_saved(roles, symbols, returns)
+    if gaps := np.count_nonzero(series.gaps.any(1)):
+        series = series.noting(f"rows with gaps, which keep their places: {gaps:,}")
+    if series.labels is not None and len(series.rows) > 2:
+        series = _in_order_of_time(series, roles.table.title)
+    if returns:  # a return belongs to the later of its two rows
+        changes = np.log(series.values).ffill().diff().mask(series.values.isna())
+        return replace(series, values=changes).take(slice(1, None))
+    return series
+
+
+def as_bits(series: Series) -> Series:
+    """One column of 0 and 1 is of symbols."""
+    if series.is_symbols or series.values.shape[1] > 1:
+        return series
+    x = series.values.to_numpy()[:, 0]
+    is_gap = np.isnan(x)
+    if not ((x == 0) | (x == 1) | is_gap).all():
+        return series
+    bits = (x == 1).astype(int)
+    values = np.where(is_gap, np.array(None), bits) if is_gap.any() else bits
+    return replace(series, values=values).noting("as two symbols")
+
+
+def series_of_frame(
+    data: Any, label: Any = None, columns: Sequence[Any] | None = None
+) -> Series | None:
+    """None for anything that has no labels, such as an array."""
+    if not is_frame(data) and index_of(data) is not None:
+        data = data.to_frame()
+    if is_frame(data):
+        return series_of_table(Roles.of(frame_table(data), label, columns, is_series=True))
+    if label is not None or columns is not None:
+        raise ValueError("label and columns name the columns of a data frame, and x is not one")
+    return None

@@ -1,138 +1,168 @@
-"""A table from a file or a data frame, and the part that each of its columns plays."""
+"""A table, whether it came from text, a workbook or a data frame."""
 
-import re
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools
+from .cells import decimal_mark, hold_numbers, is_gap, to_numbers
 
-_IDENTIFIER = re.compile(r"#|(.*[ _])?id|index|label|user|unnamed: 0", re.IGNORECASE)
-_ORDINAL = re.compile(r"(.*[ _])?(no\.|nr\.?|number)|row|sample|sequence|step", re.IGNORECASE)
-TIME = re.compile(r"(t|time(stamp)?|date(time)?|day|year|seconds)([ _(\[].*)?", re.IGNORECASE)
+_SAMPLED = 300  # cells of a column, which show what it holds
 
 
 def listing(names: Sequence[Any]) -> str:
     return ", ".join(map(str, names if len(names) <= 8 else [*names[:4], "…", *names[-3:]]))
 
 
-class Table(ABC):
-    """Columns are known by their places."""
+def as_objects(cells: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(cells, object, len(cells))
 
+
+@dataclass(eq=False)
+class Column:
+    """`cells` are numbers, with NaN for a gap; or else objects, with None."""
+
+    name: Any
+    cells: NDArray[Any]
+    reread: Callable[[], NDArray[Any]] | None = None  # for `text`, if the cells were converted
+
+    @property
+    def is_parsed(self) -> bool:
+        return self.cells.dtype.kind in "iuf"
+
+    @cached_property
+    def text(self) -> NDArray[Any]:
+        """The cells as they were given, so that the label 1.10 is not 1.1."""
+        if self.reread is not None:
+            return self.reread()
+        return np.where(self.is_filled, self.cells.astype(object), np.array(None))
+
+    @cached_property
+    def is_filled(self) -> Bools:
+        return ~np.isnan(self.cells) if self.is_parsed else np.not_equal(self.cells, np.array(None))
+
+    @cached_property
+    def sample(self) -> list[Any]:
+        """Filled cells from all along it."""
+        rows = np.flatnonzero(self.is_filled)
+        return self.cells[rows[:: len(rows) // _SAMPLED + 1]].tolist()
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        return bool(self.sample) and (self.is_parsed or hold_numbers(self.sample))
+
+    @property
+    def varies(self) -> bool:
+        filled = self.cells[self.is_filled]
+        return bool((filled != filled[:1]).any())
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether a value comes 1.5 times or more, on average."""
+        if (self.cells[:_SAMPLED] == self.cells[0]).all():
+            return True
+        return len(self.cells) >= 1.5 * len(set(self.cells.tolist()))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
     title: str
-    names: list[Any]
-    numeric: list[int]  # the columns that hold numbers,
-    words: list[int]  # and those that hold anything else; the others are empty
-    keys: Sequence[int] = ()  # columns of numbers that are already known to be labels
-    index: list[Any] | None = None  # labels that stand outside the columns
-    note: str = ""
+    columns: list[Column]
+    place: Callable[[int], str]  # of a row, for a message
+    index: NDArray[Any] | None = None  # labels that stand outside the columns
+    notes: tuple[str, ...] = ()
+    has_header: bool = True
+    is_file: bool = True
+    may_have_formulas: bool = False
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    # How text becomes numbers.
+    decimal: str | None = None
+    delimiter: str = ","
+    whole: bool = False
+    missing: tuple[str, ...] = ()
+    _numbers: dict[Column, NDArray[Any]] = field(default_factory=dict, init=False)
 
-    @abstractmethod
-    def numbers(self, column: int) -> NDArray[Any]:
-        """With NaN for the gaps."""
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
 
-    @abstractmethod
-    def text(self, column: int) -> NDArray[Any]:
-        """The cells just as they were given, with None for the gaps."""
+    def spelled(self, option: str, value: Any) -> str:
+        """An option, as the command or the library takes it."""
+        if not self.is_file:
+            return f"{option}={value!r:.100}"
+        names = value if isinstance(value, list) else [value]
+        return f"--{option} {','.join(map(str, names)):.100}"
 
-    def place(self, row: int) -> str:
-        return f"row {self.index[row]!r}" if self.index else f"row {row}"
+    def find(self, name: Any) -> Column:
+        found = [column for column in self.columns if str(column.name) == str(name)]
+        if len(found) != 1:
+            fault = "several columns" if found else "no column"
+            names = listing([column.name for column in self.columns])
+            raise ValueError(f"{self.title} has {fault} {name!r}; its columns are {names}")
+        return found[0]
 
-    def find(self, wanted: Sequence[str]) -> list[int]:
-        for name in wanted:
-            if self.names.count(name) != 1:
-                fault = "several columns" if name in self.names else "no column"
-                raise ValueError(
-                    f"{self.title} has {fault} {name!r}; its columns are {listing(self.names)}"
-                )
-        return [self.names.index(name) for name in wanted]
-
-    def require(self, good: Bools, columns: Sequence[int], need: str) -> None:
+    def require(self, good: Bools, columns: Sequence[Column], need: str) -> None:
         """Point at the first cell of these columns that is not `good`."""
         if not good.all():
             row, c = np.argwhere(~good.reshape(len(good), -1))[0]
-            cell = self.text(columns[c])[row]
+            cell = columns[c].text[row]
             found = "is empty" if cell is None else f"has {str(cell)!r}"
-            place = f"{self.place(row)}, column {self.names[columns[c]]!r}"
+            place = f"{self.place(row)}, column {columns[c].name!r}"
             raise ValueError(f"{self.title}, {place} {found}; it needs {need}")
 
-    def matrix(self, columns: Sequence[int]) -> NDArray[Any]:
-        parts = [self.numbers(c) for c in columns]
+    def symbols(self, column: Column) -> NDArray[Any]:
+        """With None for the gaps."""
+        cells = column.text
+        for mark in self.missing:
+            cells = np.where(cells.astype(str) == mark, np.array(None), cells)
+        return cells
+
+    def _converted(self, column: Column) -> NDArray[Any]:
+        from pandas import factorize
+
+        codes, distinct = factorize(self.symbols(column))
+        cells = distinct.tolist()
+        decimal = self.decimal or decimal_mark(self.title, cells, self.delimiter, self.whole)
+        values = to_numbers(cells, decimal or ".")
+        is_read = ~np.isnan(values)
+        is_read[~is_read] = [is_gap(cell) for cell in distinct[~is_read]]
+        need = "a plain number"
+        if self.is_file:
+            need += ". Give a mark for gaps with --missing, or the data with --columns"
+        self.require(np.append(is_read, True)[codes], [column], need)  # a gap's code is −1
+        return np.append(values, np.nan)[codes]
+
+    def numbers(self, column: Column) -> NDArray[Any]:
+        """With NaN for the gaps."""
+        if column not in self._numbers:
+            values = column.cells if column.is_parsed else self._converted(column)
+            if self.missing:
+                marks = to_numbers(self.missing, self.decimal or ".")
+                values = np.where(np.isin(values, marks), np.nan, values)
+            self._numbers[column] = values
+        return self._numbers[column]
+
+    def matrix(self, columns: Sequence[Column]) -> NDArray[Any]:
+        parts = [self.numbers(column) for column in columns]
         found = np.empty((len(self), len(parts)), np.result_type(*{part.dtype for part in parts}))
         for start in range(0, len(found), 4096):  # a block stays in the processor's cache
             found[start : start + 4096] = np.array([p[start : start + 4096] for p in parts]).T
         return found
 
-    def filled_text(self, column: int, need: str) -> NDArray[Any]:
-        self.require(np.not_equal(cells := self.text(column), np.array(None)), [column], need)
-        return cells
-
-
-def drift(values: Floats) -> int:
-    """1 if nearly all the changes are rises, −1 if they are falls, and otherwise 0."""
-    steps = np.sign(np.diff(values[~np.isnan(values)]))
-    return int(np.sign(steps.sum())) * bool(abs(steps.sum()) > 0.9 * np.count_nonzero(steps))
-
-
-def identifies_rows(name: Any, values: Floats, first: bool, series: bool) -> bool:
-    """Whether a column of numbers is no measurement: by its name, or because it orders the rows."""
-    name, steps = str(name), np.diff(values)
-    if first and (not name or _IDENTIFIER.fullmatch(name)):
-        return True
-    ordered = bool(drift(values) if series else (steps > 0).all())
-    if any(kind.fullmatch(name) for kind in (_IDENTIFIER, _ORDINAL, TIME)):
-        return ordered
-    counts_rows = len(steps) > 3 and bool((steps == 1).all())
-    return counts_rows or (series and first and ordered and bool(np.count_nonzero(steps) > 20))
-
-
-@dataclass(frozen=True)
-class Roles:
-    table: Table
-    used: list[int]
-    others: list[int]  # the first names the rows, if `labelled`
-    labelled: bool
-
-    @classmethod
-    def of(
-        cls, table: Table, label: str | None, columns: Sequence[str] | None, series: bool
-    ) -> "Roles":
-        """Use the named `columns`; or else every column of measurements; or else the text."""
-        chosen, filled = table.find([label] if label else []), sorted(table.numeric + table.words)
-        keys = [
-            c
-            for c in (table.numeric if len(filled) > 1 else [])
-            if c in table.keys
-            or identifies_rows(table.names[c], table.numbers(c)[:1000], c == filled[0], series)
-            # A number before a name, with the data after both, is part of that name.
-            or (c == filled[0] and filled[1] in table.words and filled[-1] in table.numeric[2:])
-        ]
-        used = table.find(columns or []) or [c for c in table.numeric if c not in keys + chosen]
-        used = used or [
-            c for c in table.words[not keys + chosen and len(table.words) > 1 :] if c not in chosen
-        ]
-        if not used:
-            raise ValueError(f"{table.title} has only labels; choose the data with --columns")
-        keys = chosen + [c for c in sorted(keys + table.words) if c not in used + chosen]
-        return cls(table, used, keys + [c for c in filled if c not in used + keys], bool(keys))
-
-    @property
-    def columns(self) -> list[Any]:
-        return [self.table.names[c] for c in self.used]
-
-    def labels(self) -> Any:
-        return self.table.text(self.others[0]) if self.labelled else self.table.index
-
-    def summary(self) -> str:
-        names = [self.table.names[c] or str(c) for c in self.others]
-        parts = f"{len(self.table):,} rows", f"columns used: {listing(self.columns)}"
-        labels = f"labels: {names.pop(0)}" if self.labelled else ""
-        unused = f"not used: {listing(names)}" if names else ""
-        return "; ".join(filter(None, (*parts, labels, unused, self.table.note)))
+    def transposed(self, label: Column | None, data: list[Column]) -> "Table":
+        """The names of the `data` become the index, and the `label`'s cells the names."""
+        if data[0].holds_numbers:
+            rows = self.matrix(data)
+        else:
+            rows = np.column_stack([column.text for column in data])
+        names = range(len(rows)) if label is None else label.text
+        return replace(
+            self,
+            columns=[Column(name, row) for name, row in zip(names, rows, strict=True)],
+            index=as_objects([column.name for column in data]),
+            place=lambda row: f"row {data[row].name!r}",
+            notes=(*self.notes, "transposed"),
+        )
