@@ -220,9 +220,10 @@ def test_bad_input(arguments, message):
 
 def test_the_command_reads_tables_and_text(run):
     Path("t.csv").write_text("paper,who,a,b\n7,x,70,30\n8,x,68,32\n12,y,31,69\n20,x,146,54\n")
-    assert json.loads(run("detect t.csv --json").out)["outliers"] == ["12"]
-    assert json.loads(run("detect t.csv --label who --json").out)["outliers"] == ["y"]
-    assert "columns used: a, b; labels: paper; not used: who" in run("detect t.csv").out
+    assert "--label paper or --columns paper,a,b" in run("detect t.csv").err
+    assert json.loads(run("detect t.csv --label paper --json").out)["outliers"] == ["12"]
+    assert json.loads(run("detect t.csv --columns a,b --json").out)["outliers"] == ["y"]
+    assert "used: a, b; labels: paper; not used: who" in run("detect t.csv --label paper").out
     Path("t.txt").write_text("abababab\naabbabba\ncccccccc\nbbaabaab\n")
     assert json.loads(run("detect t.txt --json").out)["outliers"] == [2]
     assert "sequences: none" in run("detect t.txt --false-alarm 1e-12").out

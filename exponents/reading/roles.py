@@ -187,7 +187,8 @@ class Roles:
         rises_alone = len(values) >= _FEWEST_RISING and not (
             others.std() > 0 and np.corrcoef(values, others)[0, 1] > 0.9
         )
-        return rises_alone or bool(ROW_NAME.fullmatch(name))
+        stands_apart = table.columns[1] not in self.data
+        return rises_alone or stands_apart or bool(ROW_NAME.fullmatch(name))
 
     def refuse_doubts(self) -> None:
         """Rule 5."""
