@@ -291,3 +291,48 @@ def test_what_is_not_read_is_named(run):
     assert "cannot be unpacked" in run("detect t.csv.gz").err
     with pytest.raises(ValueError, match="change the unit"):
         at.scan(LEVEL * 1e200)
+
+
+# What a table may have gone through
+
+
+def test_a_leftover_index_yields_to_the_labels():
+    table = NAMED.reset_index()
+    assert ex.detect(table.sort_values("A")).labels == ["s"]
+    cells = table.melt("name", var_name="base", value_name="count")
+    for long in (
+        cells.sort_values("name"),
+        cells.set_index("name"),
+        cells.groupby(["name", "base"]).sum(),
+        cells.assign(year=2024),
+    ):
+        assert ex.detect(long).scores == close(SCORES)
+    monitor = ex.Monitor(4, 4, 0.01)
+    monitor.update(table)
+    monitor.update(table[::-1].reset_index(drop=True).sort_values("A"))
+    assert monitor.counts.tolist() == (2 * DNA).to_numpy().tolist()
+    resorted = SERIES[::-1].reset_index(drop=True).sort_values("when")
+    assert [segment[:2] for segment in at.scan(resorted)] == STRETCH
+    with pytest.raises(ValueError, match="not in the order of their dates"):
+        at.scan(SERIES.sample(frac=1, random_state=0))
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("shop,2022,2023\na,70,30\nb,68,32\nc,31,69\nd,72,29\n", "--header or --no-header"),
+        ("group,yes,no\nA,7,3\nA,6,4\nB,7,2\nB,6,5\nC,7,1\nC,6,9\n", "symbols or counts"),
+        ("shop,tea,rum\na,70,50\nb,68,05\nc,31,49\n", "leading zeros"),
+    ],
+)
+def test_questions(run, text, question):
+    Path("t.csv").write_text(text)
+    assert question in run("detect t.csv").err
+
+
+def test_dates_come_before_ids_and_series_may_have_numbers_for_names(run):
+    SERIES[::-1].assign(id=range(400))[["id", "when", "level"]].to_csv("t.csv", index=False)
+    assert "newest first" in run("scan t.csv").out
+    other = SERIES.assign(level=np.random.default_rng(1).normal(size=400), site=2)
+    found = at.scan(pd.concat([SERIES.assign(site=1), other]))
+    assert (found.usage.columns, len(found)) == (["level 1", "level 2"], 1)

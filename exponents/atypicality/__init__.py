@@ -17,17 +17,20 @@ from .categorical import Categorical
 from .choosing import fit
 from .false_alarms import false_alarm_probability, sample_probability
 from .gaussian import Gaussian
-from .law import Segment
-from .scanning import scan
+from .law import Law
+from .scanning import rank, scan
+from .segments import Segment
 from .threshold import default_tau
 
 __all__ = [
     "Categorical",
     "Gaussian",
+    "Law",
     "Segment",
     "default_tau",
     "false_alarm_probability",
     "fit",
+    "rank",
     "sample_probability",
     "scan",
 ]

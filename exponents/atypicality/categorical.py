@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,14 @@ from ..core.laws import as_law
 from ..core.method_of_types import every_type, log_types
 from ..core.probability import Probability
 from ..core.sums import Sums
-from .law import (
-    FITS,
-    TIE,
-    TILTS,
-    Code,
-    Encoded,
-    Law,
-    TailBound,
-    chernoff_bound,
-)
-from .robust import without_its_stretches
+from .code import FITS, TIE, TILTS, Code, TailBound, chernoff_bound
+from .encoded import Encoded, Fit
+from .law import Law
+from .robust import robust_fit
 from .samples import factorise
 
 MOST_SYMBOLS = 5000
+_MOST_TYPES = 1001  # of one length; so those of two symbols are summed up to the usual longest
 _TRIALS = 200_000
 
 
@@ -42,7 +37,7 @@ def log_shtarkov(lengths: Ints, K: int) -> Floats:
     return now
 
 
-class Categorical(Law):
+class Categorical(Law, Code):
     """I.i.d. symbols with probabilities `p`. A stretch's code fits its own frequencies.
 
     The `symbols` are 0, 1, … unless they are given, or `p` is a dictionary or a labelled Series.
@@ -86,11 +81,7 @@ class Categorical(Law):
             counts = np.bincount(codes[rows], minlength=len(alphabet))
             return cls._smoothed(counts.astype(float), list(range(len(alphabet))))
 
-        law = (
-            without_its_stretches(codes, fit_to, np.zeros(len(codes)))
-            if robust
-            else fit_to(slice(None))
-        )
+        law = robust_fit(fit_to, codes) if robust else fit_to(slice(None))
         return cls(law.p, alphabet, samples=law.samples)
 
     def __repr__(self) -> str:
@@ -103,13 +94,8 @@ class Categorical(Law):
         return len(self.p) - 1
 
     @property
-    def shape(self) -> Hashable:
-        return np.sort(np.log(self.p[self.p > 0]).round(1)).tobytes(), len(self.p)
-
-    @property
-    def trial_length(self) -> int:
-        """A coin's tails ripple most, and it is cheap to simulate."""
-        return 2**20 if self.samples == np.inf and len(self.p) == 2 else 2**16
+    def codes(self) -> Sequence[Code]:
+        return (self,)
 
     def covering(self, series: Any) -> Categorical:
         if self.samples == np.inf:
@@ -135,19 +121,16 @@ class Categorical(Law):
                 )
         return np.array([place[symbol] for symbol in seen], np.int64)
 
-    def _codes(self, series: Any) -> Ints:
+    def prepared(self, series: Any) -> Ints:
         seen, codes = factorise(series)
         return self.places(seen)[codes]
 
     @np.errstate(divide="ignore")
-    def encode(self, series: Any) -> Encoded:
-        codes = self._codes(series)
-        return Encoded(
-            Code.SYMBOLS, codes.astype(float)[:, None], -np.log(self.p)[codes], len(self.p)
-        )
+    def encode(self, x: NDArray[Any], t: Ints) -> Sequence[Encoded]:
+        return [Encoded(Fit.SYMBOLS, x.astype(float)[:, None], -np.log(self.p)[x], len(self.p))]
 
-    def describe(self, stretch: Any, start: int = 0) -> str:
-        shares = np.bincount(self._codes(stretch), minlength=len(self.p)) / len(stretch)
+    def in_words(self, x: NDArray[Any], start: int, code: int | None) -> str:
+        shares = np.bincount(x, minlength=len(self.p)) / len(x)
         y = np.argmax(np.abs(np.sqrt(shares) - np.sqrt(self.p)))
         return f"share of {self.symbols[y]!r} from {self.p[y]:.3g} to {shares[y]:.3g}"
 
@@ -205,22 +188,30 @@ class Categorical(Law):
 
     @np.errstate(all="ignore")
     def tails(self, lengths: Ints, samples: float) -> TailBound:
-        """For two symbols, the binomial tails themselves. For few, a fit errs as a normal one."""
+        """Sums over the types, where those are few. For few symbols, a fit errs as a normal one."""
         from . import wishart  # SciPy loads on first use
 
         if 30 * len(self.p) < samples < np.inf and len(self.p) <= 12:
             exact = self.tails(lengths, np.inf)
             d = self.parameters
-            fitted = wishart.tail_bound(Code.MEAN, d, d, lengths, samples)
+            fitted = wishart.tail_bound(Fit.MEAN, d, d, lengths, samples)
             long = np.where(lengths > samples / 10, 0, -np.inf)
             return lambda levels: np.logaddexp(exact(levels / 1.05), fitted(levels) + long)
-        if samples < np.inf or len(self.p) > 2 or not self.p.all() or lengths.max() > 10**4:
-            return self.tail_bound(lengths, samples)
-        found = [every_type(self.p, length) for length in lengths.tolist()]
+        bound = self.tail_bound(lengths, samples)
+        p = self.p[self.p > 0]
+        is_summed = np.array(
+            [comb(int(n) + len(p) - 1, len(p) - 1) <= _MOST_TYPES for n in lengths]
+        )
+        if samples < np.inf or not is_summed.any():
+            return bound
+        found = [every_type(p, length) for length in lengths[is_summed].tolist()]
         counts, logs = map(np.concatenate, zip(*found, strict=True))
-        owners = np.arange(len(lengths)).repeat(lengths + 1)
-        ratios = lengths[owners] * divergence(counts / lengths[owners, None], self.p, 1) - TIE
+        owners = np.flatnonzero(is_summed).repeat([len(logs) for _, logs in found])
+        ratios = lengths[owners] * divergence(counts / lengths[owners, None], p, 1) - TIE
         chances = np.exp(logs)
-        return lambda levels: np.log(
-            np.bincount(owners, chances * (ratios > levels[owners])) + 1e-320
-        )[None]
+
+        def tails(levels: Floats) -> Floats:
+            summed = np.bincount(owners, chances * (ratios > levels[owners]), len(lengths))
+            return np.where(is_summed, np.log(summed + 1e-320), bound(levels))
+
+        return tails

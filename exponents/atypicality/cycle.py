@@ -1,6 +1,7 @@
 """A cycle: finding its period, and fitting its shape."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -26,6 +27,28 @@ def _noise(power: Floats) -> Floats:
     ) / np.log(2)
 
 
+def _turned(x: Floats, frequency: float, blocks: int) -> tuple[Any, Ints]:
+    """The sum of x·exp(−2πi·frequency·t) in each of so many blocks, and where those start."""
+    t = np.arange(len(x))
+    starts = t[:: len(x) // blocks + 1]
+    return np.add.reduceat(x * np.exp(-2j * np.pi * frequency * t), starts), starts
+
+
+def _refined(x: Floats, size: int, peak: float) -> float:
+    """The peak's place between the periodogram's frequencies."""
+    sums, starts = _turned(x, peak / size, 256)
+    shifts = np.linspace(-1, 1, 801)
+    amplitudes = np.abs(np.exp(-2j * np.pi / size * np.outer(shifts, starts)) @ sums)
+    return peak + shifts[amplitudes.argmax()]
+
+
+def _persists(x: Floats, frequency: float) -> bool:
+    """Whether the median eighth has half the mean amplitude. A hum that comes once is a stretch."""
+    sums, _ = _turned(x, frequency, 8)
+    in_phase = (sums * sums.sum().conjugate()).real
+    return bool(np.median(in_phase) > in_phase.mean() / 2)
+
+
 def periods(x: Floats) -> list[float]:
     """Candidates: the period of the periodogram's clearest peak, and its best multiple."""
     x = np.nan_to_num(x - np.nanmean(x))
@@ -36,16 +59,9 @@ def periods(x: Floats) -> list[float]:
     ratios[:_FEWEST] = 0
     if not len(peaks := np.flatnonzero(ratios > (bar := np.log(len(x)) + 4))):
         return []
-    # The peak is placed between the periodogram's frequencies, on the series turned back by it.
-    peak = float(peaks[power[peaks].argmax()])
-    t = np.arange(len(x))
-    turned = np.add.reduceat(x * np.exp(-2j * np.pi * peak / size * t), t[:: len(x) // 256 + 1])
-    shifts = np.linspace(-1, 1, 801)
-    peak += shifts[
-        np.abs(
-            np.exp(-2j * np.pi / size * np.outer(shifts, t[:: len(x) // 256 + 1])) @ turned
-        ).argmax()
-    ]
+    peak = _refined(x, size, float(peaks[power[peaks].argmax()]))
+    if not _persists(x, peak / size):
+        return []
 
     def gain(multiple: int) -> float:
         harmonics = np.arange(1, 8 * multiple) * peak / multiple

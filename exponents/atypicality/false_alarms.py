@@ -1,4 +1,7 @@
-"""How often typical data are called atypical. The law is taken to be exact."""
+"""How often typical data are called atypical.
+
+The law is taken to be exact. If it has several codes, this is about the first.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +16,9 @@ from ..core.model import as_integers
 from ..core.probability import Probability
 from ..core.progress import ticking
 from .law import Law
-from .running import run_program
 from .scanning import check_tau
-from .threshold import checked_lengths, length_bins, sum_over_lengths
+from .search import Lengths, run_program, tau_with_choice
+from .threshold import length_bins, sum_over_lengths
 
 _PARTS = 20  # the independent series whose spread gives the standard error
 
@@ -49,16 +52,17 @@ def false_alarm_probability(
     >>> print(f"{p:.3g} ≤ {p.bound:.3g}")
     7.85e-05 ≤ 0.001
     """
-    checked_lengths(law, None, 10**12)
-    lengths = as_integers("length", length, law.shortest, 10**9)
+    Lengths.checked(law, None, 10**12)
+    code = law.codes[0]
+    lengths = as_integers("length", length, code.shortest, 10**9)
     taus = _taus(tau)
     shape = batch_shape(length=lengths.shape, tau=taus.shape)
     rng = np.random.default_rng(rng)
     rows = []
     for size, bits in np.broadcast(lengths, taus):
-        level = law.price(np.array([size]), bits)
-        bound = np.exp(law.tail_bound(np.array([size]), np.inf)(level)).item()
-        rows.append(_bounded(law.tail(int(size), level.item(), rng), bound))
+        level = code.price(np.array([size]), tau_with_choice(law, bits))
+        bound = np.exp(code.tail_bound(np.array([size]), np.inf)(level)).item()
+        rows.append(_bounded(code.tail(int(size), level.item(), rng), bound))
     return Probability.gathered(rows, shape)
 
 
@@ -77,24 +81,30 @@ def sample_probability(
     It is simulated on that many `samples`. The result is like that of `false_alarm_probability`;
     its `bound` is the union bound Σ l·P_A(l).
     """
-    shortest, longest = checked_lengths(law, min_length, max_length)
+    (shortest, *_), longest = Lengths.checked(law, min_length, max_length)
+    code = law.codes[0]
     n = int(as_integers("samples", samples, _PARTS, 10**11)) // _PARTS
     taus = _taus(tau)
     rng = np.random.default_rng(rng)
     shares = np.empty((taus.size, _PARTS))
     for part in range(_PARTS):
-        series = law.simulated(n + 2 * longest, rng)
+        x = law.prepared(law.draw(n + 2 * longest, rng))
+        series = law.encode(x, np.arange(len(x)))[0]
         for t, bits in enumerate(taus.flat):
-            sizes, _ = run_program(series, law, bits, shortest, longest, every=True)
+            sizes, _ = run_program(
+                series, code, tau_with_choice(law, bits), shortest, longest, every=True
+            )
             # Sample i is covered if some stretch that ends after it starts at or before it.
             earliest = np.minimum.accumulate((np.arange(len(sizes)) - sizes)[::-1])[::-1]
             shares[t, part] = np.mean((earliest[1:] < np.arange(1, len(sizes)))[longest:-longest])
 
     lengths = length_bins(shortest, longest)
-    bound = law.tail_bound(lengths, np.inf)
+    bound = code.tail_bound(lengths, np.inf)
     rows = []
     for bits, share in zip(taus.flat, shares, strict=True):
-        union = sum_over_lengths(lengths, np.exp(bound(law.price(lengths, bits))) * lengths).item()
+        union = sum_over_lengths(
+            lengths, np.exp(bound(code.price(lengths, tau_with_choice(law, bits)))) * lengths
+        ).item()
         error = share.std(ddof=1) / np.sqrt(_PARTS) / share.mean() if share.any() else np.inf
         found = Probability(Probability.exactly(share.mean()).log_value, error, "plain", n * _PARTS)
         rows.append(_bounded(found, min(union, 1)))

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.labels import labels_of, places
 from ..core.probability import Probability
-from .law import Code, Encoded, Law, TailBound
-from .robust import remoteness, without_its_stretches
-from .samples import as_numbers, names_of
+from ..reading.series import ABSENT, series_of_frame
+from .code import Code, TailBound
+from .encoded import Encoded, Fit
+from .law import Law
+from .robust import robust_fit
+from .samples import as_numbers, in_columns, names_of
+from .words import change_of_mean, change_of_spread
 
 Change = Literal["mean", "covariance", "both"]
 
-_CODES = {"mean": Code.MEAN, "covariance": Code.COVARIANCE, "both": Code.BOTH}
+_FITS = {"mean": Fit.MEAN, "covariance": Fit.COVARIANCE, "both": Fit.BOTH}
 
 
 def _whitener(cov: Floats, names: list[str]) -> Floats:
@@ -38,7 +43,7 @@ def _whitener(cov: Floats, names: list[str]) -> Floats:
     return axes / np.sqrt(variances) / scale[:, None]
 
 
-class Gaussian(Law):
+class Gaussian(Law, Code):
     """I.i.d. samples from N(mean, cov), and the `change` to look for: in either, or in both.
 
     Parameters
@@ -47,6 +52,8 @@ class Gaussian(Law):
         A vector and a matrix; or, in one dimension, a mean and a variance.
     span
         For a change of mean: a matrix whose columns span the shifts to look for.
+    signal, bounds
+        Or a function s from a vector θ to a shift, and a pair (low, high) for each entry of θ.
     samples
         If the law is an estimate, how many samples it came from. `fit` sets it.
     names
@@ -60,10 +67,12 @@ class Gaussian(Law):
         change: Change = "mean",
         *,
         span: ArrayLike | None = None,
+        signal: Callable[[Floats], ArrayLike] | None = None,
+        bounds: ArrayLike | None = None,
         samples: float = np.inf,
         names: list[str] | None = None,
     ) -> None:
-        if change not in _CODES:
+        if change not in _FITS:
             raise ValueError(f"change is {change!r}; give 'mean', 'covariance' or 'both'")
         self.mean = as_numbers("mean", mean).flatten()
         self.cov = as_numbers("cov", cov).copy()
@@ -75,8 +84,16 @@ class Gaussian(Law):
         self.change = change
         self.samples = samples
         self.names = names or names_of(cov)
-        self._labels = self.names or [str(column) for column in range(d)]
-        self._whitener = _whitener(self.cov, self._labels)
+        if self.names and (own := labels_of(mean)):
+            self.mean = self.mean[places("mean", own, self.names, "columns")]
+        self._whitener = _whitener(self.cov, self.names or [str(column) for column in range(d)])
+        self._signal = None
+        if signal is not None or bounds is not None:
+            from .signal import Signal  # SciPy loads on first use
+
+            if change != "mean" or span is not None:
+                raise ValueError("signal goes with change='mean', and without span")
+            self._signal = Signal(signal, bounds, self._whitener, samples)
         if span is not None:
             H = as_numbers("span", span)
             if change != "mean" or len(H) != d:
@@ -93,12 +110,21 @@ class Gaussian(Law):
         change: Change = "mean",
         *,
         span: ArrayLike | None = None,
+        signal: Callable[[Floats], ArrayLike] | None = None,
+        bounds: ArrayLike | None = None,
         robust: bool = False,
     ) -> Gaussian:
         """Estimate the law from typical data or, with `robust`, from the series to be scanned.
 
         A robust fit needs more than half of the series to be typical.
         """
+        if (read := series_of_frame(data)) is not None:
+            data = read.take(np.flatnonzero(read.rows != ABSENT)).values
+        return cls.fit_columns(data, change, robust, span=span, signal=signal, bounds=bounds)
+
+    @classmethod
+    def fit_columns(cls, data: Any, change: Change, robust: bool, **shifts: Any) -> Gaussian:
+        """`fit`, for a series that has no columns but its data."""
         x = as_numbers("data", data)
         names = names_of(data)
         if len(x) <= x.shape[1] + 1:
@@ -111,11 +137,11 @@ class Gaussian(Law):
             cov = np.atleast_2d(np.cov(kept.T))
             # A robust fit chose its own samples, so it counts for a little less than a plain one.
             worth = max(round(0.9 * len(kept)), len(cov) + 2) if robust else len(kept)
-            return cls(origin + kept.mean(0), cov, change, span=span, samples=worth, names=names)
+            return cls(origin + kept.mean(0), cov, change, samples=worth, names=names, **shifts)
 
         if not robust or not np.ptp(x, axis=0).all():
             return fit_to(slice(None))
-        return without_its_stretches(x, fit_to, remoteness(x))
+        return robust_fit(fit_to, x)
 
     def __repr__(self) -> str:
         fitted = f", as sure as a fit to {self.samples:,} samples" if self.samples < np.inf else ""
@@ -140,50 +166,28 @@ class Gaussian(Law):
         return 1 if self.change == "mean" else 2 * len(self.mean) + 8
 
     @property
-    def shape(self) -> Hashable:
-        return self.change, self._whitener.shape[1]
+    def codes(self) -> Sequence[Code]:
+        return (self._signal or self,)
 
-    def _deviations(self, series: Any) -> Floats:
-        x = as_numbers("the series", series)
-        names = names_of(series)
-        if x.shape[1] != len(self.mean):
-            raise ValueError(
-                f"the series has {x.shape[1]} columns, and the law has {len(self.mean)}"
-            )
-        if names and self.names and names != self.names:
-            if sorted(names) != sorted(self.names):
-                raise ValueError(f"the series has the columns {names}, and the law {self.names}")
-            x = x[:, [names.index(name) for name in self.names]]
-        return x - self.mean
+    def prepared(self, series: Any) -> Floats:
+        return in_columns(series, self.names, len(self.mean))
 
-    def encode(self, series: Any) -> Encoded:
-        z = np.ascontiguousarray(np.dot(self._deviations(series), self._whitener))
-        return Encoded(_CODES[self.change], z, np.einsum("ij,ij->i", z, z) / 2, z.shape[1])
+    def encode(self, x: Floats, t: Ints) -> Sequence[Encoded]:
+        z = np.ascontiguousarray(np.dot(x - self.mean, self._whitener))
+        return [Encoded(_FITS[self.change], z, np.einsum("ij,ij->i", z, z) / 2, z.shape[1])]
 
-    def describe(self, stretch: Any, start: int = 0) -> str:
-        x = self._deviations(stretch)
-        sd = np.sqrt(np.diag(self.cov))
-        names = self._labels if self.names or len(sd) > 1 else [""]
-        parts = []
+    def in_words(self, x: Floats, start: int, code: int | None) -> str:
+        x = x - self.mean
+        words = []
+        if self._signal:
+            theta = self._signal.nearest(x.mean(0) @ self._whitener)
+            words.append(f"signal at θ = ({', '.join(f'{value:.4g}' for value in theta)})")
         if self.change != "covariance":
-            c = np.abs(x.mean(0) / sd).argmax()
-            parts.append(
-                f"mean {names[c]} from {self.mean[c]:.4g} to {self.mean[c] + x[:, c].mean():.4g}"
-            )
+            words.append(change_of_mean(x, self.mean, self.cov, self.names))
             x = x - x.mean(0)
         if self.change != "mean":
-            ratios = np.sqrt((x**2).mean(0)) / sd
-            c = np.abs(np.log(ratios + 1e-300)).argmax()
-            parts.append(f"spread {names[c]} × {ratios[c]:.2g}")
-            if len(sd) > 1 and ratios.all():
-                before = self.cov / sd / sd[:, None]
-                after = x.T @ x / len(x) / np.outer(ratios * sd, ratios * sd)
-                i, j = pair = np.unravel_index(np.abs(after - before).argmax(), after.shape)
-                parts.append(
-                    f"correlation {names[i]}–{names[j]} "
-                    f"from {before[pair]:.2f} to {after[pair]:.2f}"
-                )
-        return " ".join("; ".join(parts).split())
+            words.append(change_of_spread(x, self.cov, self.names))
+        return "; ".join(words)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.multivariate_normal(self.mean, self.cov, count, method="cholesky")
@@ -191,10 +195,17 @@ class Gaussian(Law):
     def tail(self, length: int, level: float, rng: np.random.Generator) -> Probability:
         from . import wishart  # SciPy loads on first use
 
-        return wishart.tail(_CODES[self.change], self._whitener.shape[1], length, level, rng)
+        return wishart.tail(_FITS[self.change], self._whitener.shape[1], length, level, rng)
 
     def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
         from . import wishart
 
         d, k = self._whitener.shape
-        return wishart.tail_bound(_CODES[self.change], d, k, lengths, samples)
+        return wishart.tail_bound(_FITS[self.change], d, k, lengths, samples)
+
+    def tails(self, lengths: Ints, samples: float) -> TailBound:
+        from . import wishart
+
+        if self.change != "mean" and samples == np.inf and lengths[0] >= self.default_min_length:
+            return wishart.bartlett_tails(_FITS[self.change], len(self.mean), lengths)
+        return self.tail_bound(lengths, samples)

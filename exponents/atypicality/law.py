@@ -1,143 +1,120 @@
-"""What the scan, and the choice of τ, need from a typical law. Lengths of codes are in nats."""
+"""A typical law."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from enum import IntEnum
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
-from ..core.probability import Probability
-
-FITS = 1000
-"""The errors of fit that are drawn, to allow for a law that was itself estimated."""
-
-TILTS = 1 / (1 + np.exp(-np.linspace(-3.5, 5, 22)))
-"""The values of θ that Chernoff's bound tries, as shares of the greatest that it may."""
-
-TIE = 1e-8
-"""A saving below this is taken for 0, as it often is exactly with symbols, and is not atypical."""
-
-TailBound = Callable[[Floats], Floats]
-"""From a level for each length, to log P(log-likelihood ratio ≥ level): (fits, lengths)."""
+from .code import Code
+from .encoded import Encoded
+from .innovation_codes import Level, Spread
+from .samples import as_numbers
+from .words import change_of_mean, change_of_spread
 
 
-class Code(IntEnum):
-    """What the code of a stretch fits."""
+class Law:
+    """The law of typical data. To add one for numbers, subclass it and give `innovations`.
 
-    SYMBOLS = 0
-    MEAN = 1
-    COVARIANCE = 2
-    BOTH = 3
-    LEVEL = 4  # of a dependent series
+    A stretch may then change their level, or their spread and covariance. A law with other codes
+    gives `codes`, `encode` and `in_words` instead.
 
-    @property
-    def fits_a_covariance(self) -> bool:
-        return self in (Code.COVARIANCE, Code.BOTH)
+    Examples
+    --------
+    >>> from scipy.stats import expon, norm
+    >>> from exponents.atypicality import scan
+    >>> class Waits(Law):
+    ...     def innovations(self, x, t):
+    ...         return norm.isf(expon.sf(x))
+    >>> x = np.random.default_rng(0).exponential(size=1000)
+    >>> x[300:360] /= 20
+    >>> scan(x, Waits())
+    [Segment(start=300, stop=360, ...)]
+    """
 
+    dimension = 1
+    """The number of columns."""
 
-class Segment(NamedTuple):
-    """The samples from `start` up to, but not including, `stop`, and the bits that they save."""
+    reach = 0
+    """For how many samples one of them affects the typical code of the others."""
 
-    start: int
-    stop: int
-    bits: float
+    def innovations(self, x: Floats, t: Ints) -> Floats:
+        """From samples (n, d) at the times t, to numbers that are independent and standard normal
+        if those are typical. NaN is a gap. The samples may be any part of a series."""
+        raise NotImplementedError(f"{type(self).__name__} must define innovations(self, x, t)")
 
-
-class Encoded(NamedTuple):
-    """A series as the dynamic program takes it."""
-
-    code: Code
-    values: Floats  # (samples, d): whitened, or the numbers of the symbols
-    typical: Floats  # the typical code's length for each sample
-    width: int  # d, or the number of symbols
-    variances: Callable[[int], Floats] | None = None
-    """For a level: each column's variance of a sum of 0, 1, … values, up to so many."""
-
-
-def chernoff_bound(theta: Floats, log_mgf: Floats) -> TailBound:
-    """Both have shape (fits, lengths, tilts)."""
-    theta, log_mgf = (np.moveaxis(a, -1, 0).copy() for a in np.broadcast_arrays(theta, log_mgf))
-    return lambda levels: np.minimum((log_mgf - theta * levels).min(0), 0)
-
-
-class Law(ABC):
-    """A typical law, with the kind of change to look for."""
-
-    samples: float
-    """How many samples it was fitted to; infinite if it was given."""
-
-    @property
-    def trial_length(self) -> int:
-        """That of the simulation that sets τ."""
-        return 2**17
-
-    @property
-    def exact(self) -> "Law":
-        """This law, with no allowance in its prices for errors of fit."""
-        return self
-
-    @property
-    @abstractmethod
-    def parameters(self) -> int:
-        """k, the number of parameters that the code of a stretch fits."""
-
-    @property
-    def shortest(self) -> int:
-        """The least length at which that code exists."""
-        return 1
-
-    @property
-    def default_min_length(self) -> int:
-        return 1
-
-    def price(self, lengths: Ints | Floats, tau: float | Floats) -> Floats:
-        """What it costs to describe a stretch's parameters, length and start."""
-        return (self.parameters + 2) / 2 * np.log(lengths) + tau * np.log(2)
-
-    @property
-    def reach(self) -> float:
-        """Stretches that are nearer than this, in samples, show one and the same excursion."""
-        return 0
-
-    def tidied(
-        self, found: list[Segment], series: Encoded, tau: float, longest: int
-    ) -> list[Segment]:
-        """The program takes the stretches for independent. Here a law can mend that."""
-        return found
+    def draw(self, count: int, rng: "np.random.Generator") -> Any:
+        """A typical series. Only `sample_probability` needs it."""
+        raise NotImplementedError(f"{type(self).__name__} must define draw(self, count, rng)")
 
     def covering(self, series: Any) -> "Law":
         """This law, widened if need be to the alphabet of a series."""
         return self
 
-    @abstractmethod
-    def encode(self, series: Any) -> Encoded: ...
-
-    @abstractmethod
-    def describe(self, stretch: Any, start: int = 0) -> str:
-        """What changed in a stretch, in words. Its `start` gives the phase of any cycle."""
-
-    @abstractmethod
-    def draw(self, count: int, rng: "np.random.Generator") -> Any:
-        """A typical series."""
-
-    def simulated(self, count: int, rng: "np.random.Generator") -> Encoded:
-        return self.encode(self.draw(count, rng))
+    def prepared(self, series: Any) -> NDArray[Any]:
+        """A user's series, checked, as `encode` takes it. NaN, or a symbol of −1, is a gap."""
+        x = as_numbers("the series", series, gaps=True)
+        if x.shape[1] != self.dimension:
+            raise ValueError(f"the series has {x.shape[1]} columns, and the law {self.dimension}")
+        return x
 
     @property
-    @abstractmethod
-    def shape(self) -> Hashable:
-        """All that the chance of a false alarm depends on, if the law is exact."""
+    def codes(self) -> Sequence[Code]:
+        """Those that a stretch may take."""
+        return Level([np.ones(1)] * self.dimension), Spread(self.dimension)
+
+    def encode(self, x: NDArray[Any], t: Ints) -> Sequence[Encoded]:
+        """For each of the codes."""
+        u = self._checked_innovations(x, t)
+        return [code.encode(u) for code in self.codes if isinstance(code, Level | Spread)]
+
+    def _checked_innovations(self, x: Floats, t: Ints) -> Floats:
+        u = np.asarray(self.innovations(x, t), float)
+        if u.size != x.size:
+            raise ValueError(f"innovations gave the shape {u.shape} for samples of {x.shape}")
+        return np.clip(u.reshape(x.shape), -1e3, 1e3)  # an impossible sample saves a finite amount
+
+    def describe(self, stretch: Any, start: int = 0) -> str:
+        """What changed in a stretch, in words. Its `start` gives the phase of any cycle."""
+        return self.in_words(self.prepared(stretch), start, None)
+
+    def in_words(self, x: NDArray[Any], start: int, code: int | None) -> str:
+        """The same, for a prepared stretch, which may be known to take one of the `codes`."""
+        u = np.nan_to_num(self._checked_innovations(x, start + np.arange(len(x))))
+        identity = np.eye(self.dimension)
+        words = [change_of_mean(u, np.zeros(self.dimension), identity, None)]
+        if code != 0:
+            words.append(change_of_spread(u - u.mean(0), identity, None))
+        return "innovations' " + "; ".join(words)
+
+    def joins(self, x: NDArray[Any], t: Ints, place: int) -> bool:
+        """Whether these samples are one stretch, and not two that meet at the place."""
+        return False
+
+
+class Chosen(Law, ABC):
+    """A law that `fit` chose, by the length of a whole description."""
+
+    fitted: int
+    """The number of typical samples."""
+
+    length: float
+    """Of their description, with that of the law."""
 
     @abstractmethod
-    def tail(self, length: int, level: float, rng: "np.random.Generator") -> Probability:
-        """The chance that a typical stretch's log-likelihood ratio is above `level`."""
+    def own_length(self, x: NDArray[Any], t: Ints) -> float:
+        """Of a stretch in a code of its own. It may fit more than the scan's codes do."""
 
     @abstractmethod
-    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
-        """A bound on that chance, for each of many true laws that a fit to `samples` might hide."""
+    def typical_length(self, x: NDArray[Any], t: Ints) -> float:
+        """Of a stretch in the typical code."""
 
-    def tails(self, lengths: Ints, samples: float) -> TailBound:
-        """The tightest such bound that is quick to compute."""
-        return self.tail_bound(lengths, samples)
+    def length_of_ends(self, length: int) -> float:
+        """Of saying where a stretch starts, and how long it is."""
+        return np.log(self.fitted + 1) + np.log(length)
+
+    def joins(self, x: NDArray[Any], t: Ints, place: int) -> bool:
+        apart = self.own_length(x[:place], t[:place]) + self.own_length(x[place:], t[place:])
+        return self.own_length(x, t) < apart + self.length_of_ends(len(x))

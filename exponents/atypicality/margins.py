@@ -1,8 +1,9 @@
 """The law of one sample, as a map to normal scores.
 
-A reading stands for a cell as wide as the series' resolution. Its cost is that of the cell, so that
-laws of counts and of measurements can be compared. Its score is the mean of a normal variable over
-the cell's share, which is no heavier in its tails than that variable is.
+A reading stands for a cell as wide as the series' resolution. Its length is that of the cell, so
+that laws of counts and of measurements can be compared. Its score is drawn from the cell's share of
+the normal law, so that it is exactly normal: the randomised quantile residual of Dunn and Smyth
+(Journal of Computational and Graphical Statistics 5, 1996). The draws are the same on every call.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, log_ndtr, ndtr, ndtri, ndtri_exp, softmax, stdtr
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 
 FARTHEST = 30.0
 """Beyond this a score grows only like its logarithm, so that no spike drowns the other samples."""
@@ -20,7 +21,6 @@ _FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 9, 15, 30, 1e6])[:, None]
 _PRIOR = np.log(np.append(np.full(9, 1 / 36), 3 / 4))
 _SHAPES = np.array([1e-3, 0.1, 0.2, 0.3, 0.4])[:, None]  # of a Pareto tail
 _SCALES = np.exp(np.linspace(-2.5, 3.5, 21))
-_MOST_DOUBT, _TELLING = 0.6, 150  # nats a sample; and independent samples, for it to fade by e
 _BEYOND = np.geomspace(0.05, 1e4, 48)
 
 
@@ -36,6 +36,11 @@ def resolution(x: Floats) -> float:
     return float(max(step * (regular and len(values) > 2 or step == 1), 1e-4 * spread))
 
 
+def _log_tails(middles: Floats, widths: Floats) -> tuple[Floats, Floats]:
+    """log Φ at the far and the near edge of each cell, once it is mirrored to lie below 0."""
+    return log_ndtr(-np.abs(middles) - widths / 2), log_ndtr(-np.abs(middles) + widths / 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Margin:
     """Φ⁻¹ of its distribution function runs straight between the points (`x`, `z`)."""
@@ -47,40 +52,41 @@ class Margin:
     step: float
     whole: bool = False  # whether a reading is first rounded
 
-    def _edge(self, x: Floats) -> tuple[Floats, Floats]:
-        """Φ⁻¹(F(x)), and its slope."""
-        slopes = np.maximum(np.diff(self.z), 1e-12) / np.diff(self.x)
-        piece = self.x[1:-1].searchsorted(x)
-        return self.z[piece] + slopes[piece] * (x - self.x[piece]), slopes[piece]
+    def _edge(self, x: Floats) -> Floats:
+        """Φ⁻¹(F(x)). The outermost pieces go on for ever."""
+        z = np.interp(x, self.x, self.z)
+        for end, inner, is_beyond in (0, 1, x < self.x[0]), (-1, -2, x > self.x[-1]):
+            slope = max((self.z[end] - self.z[inner]) / (self.x[end] - self.x[inner]), 1e-12)
+            z[is_beyond] += slope * (x[is_beyond] - self.x[end])
+        return z
 
-    @np.errstate(all="ignore")
-    def _cells(self, x: Floats) -> tuple[Floats, Floats]:
+    def _cells(self, x: Floats, spreads: Floats | float) -> tuple[Floats, Floats, Bools]:
+        """The middle and the width of each reading's cell of scores, and whether it is wide.
+
+        The readings have been divided by the `spreads`, and so have their cells.
+        """
         x = np.rint(x) if self.whole else x
-        low, slope = self._edge(x - self.step / 2)
-        high, _ = self._edge(x + self.step / 2)
-        middle = (low + high) / 2
-        sign = np.where(low + high > 0, -1, 1)
-        costs = middle**2 / 2 - np.log(slope * self.step / np.sqrt(2 * np.pi))
-        if (wide := (high - low > 0.02) & (np.abs(middle) < 1e4)).any():
-            far, near = np.sort([sign[wide] * low[wide], sign[wide] * high[wide]], 0)
-            logs = log_ndtr(near) + np.log(-np.expm1(log_ndtr(far) - log_ndtr(near)))
-            means = np.exp(-(far**2) / 2 - logs) - np.exp(-(near**2) / 2 - logs)
-            middle[wide] = sign[wide] * means / np.sqrt(2 * np.pi)
-            costs[wide] = -logs
-        return middle, costs
+        low = self._edge(x - self.step / 2 / spreads)
+        high = self._edge(x + self.step / 2 / spreads)
+        middles = (low + high) / 2
+        return middles, high - low, (high - low > 0.02) & (np.abs(middles) < FARTHEST)
 
-    def costs(self, x: Floats) -> Floats:
-        return self._cells(x)[1]
+    def lengths(self, x: Floats, spreads: Floats | float = 1.0) -> Floats:
+        """−log of each reading's probability."""
+        middles, widths, is_wide = self._cells(x, spreads)
+        lengths = middles**2 / 2 - np.log(np.maximum(widths, 1e-300) / np.sqrt(2 * np.pi))
+        far, near = _log_tails(middles[is_wide], widths[is_wide])
+        lengths[is_wide] = -near - np.log(-np.expm1(far - near))
+        return lengths
 
-    def scores(self, x: Floats) -> Floats:
-        if len(x) > 10**4:  # they are tabulated, since they bend only near the points
-            ends = np.nanmin(x, initial=self.x[0]), np.nanmax(x, initial=self.x[-1])
-            points = np.unique([*ends, *(self.x + self.step * np.array([[-0.5], [0.5]])).ravel()])
-            z = np.interp(np.rint(x) if self.whole else x, points, self._cells(points)[0])
-        else:
-            z = self._cells(x)[0]
-        far = np.abs(z) > FARTHEST
-        z[far] = np.sign(z[far]) * FARTHEST * (1 + np.log(np.abs(z[far]) / FARTHEST))
+    def scores(self, x: Floats, spreads: Floats | float = 1.0) -> Floats:
+        z, widths, is_wide = self._cells(x, spreads)
+        far, near = _log_tails(z[is_wide], widths[is_wide])
+        shares = np.random.default_rng(0).random(len(far))
+        drawn = ndtri_exp(np.logaddexp(far + np.log(shares), near + np.log1p(-shares)))
+        z[is_wide] = np.where(z[is_wide] > 0, -drawn, drawn)
+        is_far = np.abs(z) > FARTHEST
+        z[is_far] = np.sign(z[is_far]) * FARTHEST * (1 + np.log(np.abs(z[is_far]) / FARTHEST))
         return z
 
     def values(self, z: Floats) -> Floats:
@@ -95,7 +101,7 @@ def normal(mean: float, deviation: float, step: float) -> Margin:
     return Margin("normal", 2, mean + max(deviation, step / 7) * z, z, step)
 
 
-def _student(x: Floats, step: float, memory: float, jumpy: bool) -> Margin:
+def student(x: Floats, step: float) -> Margin:
     """The mean of Student laws, each weighted by its likelihood and by the prior."""
     x, n = np.sort(x)[len(x) // 4000 :: len(x) // 2000 + 1], len(x)
     nu = _FREEDOMS
@@ -108,11 +114,11 @@ def _student(x: Floats, step: float, memory: float, jumpy: bool) -> Margin:
         variance = (weights * (x - centre) ** 2).sum(1, keepdims=True) + step**2 / 50
     logs = gammaln((nu + 1) / 2) - gammaln(nu / 2) - np.log(nu * variance) / 2
     logs = logs - (nu + 1) / 2 * np.log1p((x - centre) ** 2 / (nu * variance))
-    chances = softmax(logs.mean(1) * n / memory + _PRIOR)
+    chances = softmax(logs.mean(1) * n + _PRIOR)
     best = chances.argmax()
-    if jumpy and memory < 4:  # far out, the margin has the tail of the innovations
-        chances = 0.85 * chances + 0.15 * (nu[:, 0] == 4)
-    reach = np.sqrt(variance[best]) * np.sinh(np.linspace(0.15, 9, 60))
+    reach = np.sqrt(variance[best]) * np.sinh(
+        np.append(np.linspace(0.15, 9, 60), np.arange(10, 25))
+    )
     z = -ndtri(
         chances @ stdtr(np.minimum(nu, n), -reach / np.sqrt(variance * (1 + 2 / n))) + 1e-300
     )
@@ -137,13 +143,13 @@ def _counts(x: Floats, excess: float) -> Margin:
     return Margin(name, 1 + (excess > 1e-6), edges, z, 1, whole=True)
 
 
-def _tail(excesses: Floats, n: int, usual: float, memory: float) -> tuple[Floats, Floats]:
+def _tail(excesses: Floats, n: int, usual: float) -> tuple[Floats, Floats]:
     """Distances beyond the body, and their normal scores. The tail is the mean of Pareto laws
     whose scale is near the `usual` one, each weighted by its likelihood."""
     scales = usual * _SCALES
     sample = excesses[:: len(excesses) // 100 + 1][::-1]
     fits = np.log(scales) + (1 + 1 / _SHAPES) * np.log1p(_SHAPES * sample[:, None, None] / scales)
-    worth = len(excesses) / max(len(sample), 1) / memory
+    worth = len(excesses) / max(len(sample), 1)
     chances = softmax(-worth * fits.sum(0) - 2 * np.log(_SCALES) ** 2 - 5 * _SHAPES)
     distances = _BEYOND * np.exp((chances * np.log(scales)).sum())
     tails = np.exp(-np.log1p(_SHAPES * distances[:, None, None] / scales) / _SHAPES)
@@ -152,12 +158,15 @@ def _tail(excesses: Floats, n: int, usual: float, memory: float) -> tuple[Floats
     )
 
 
-def _flexible(x: Floats, step: float, memory: float) -> Margin:
+def _flexible(x: Floats, step: float) -> Margin:
     """The sample's own quantiles, with Pareto tails."""
     x, n = np.sort(x), len(x)
-    reach = -ndtri(min(max(40 * np.sqrt(memory) / n, 0.01), 0.15))
+    reach = -ndtri(min(max(40 / n, 0.01), 0.15))
     knots = np.unique(x[(n * ndtr(np.linspace(-reach, reach, int(np.log(n)) + 2))).astype(int)])
-    edges = np.unique(knots + step * np.array([[-0.5], [0.5]]))
+    # A value that repeats is an atom, and has its whole cell. Any other knot is just a cut.
+    is_atom = x.searchsorted(knots, "right") - x.searchsorted(knots) > 2
+    edges = np.union1d(knots + step / 2, knots[is_atom] - step / 2)
+    edges = np.append(knots[0] - step / 2, edges) if len(edges) == 1 else edges
     edges = edges[np.append(True, np.diff(edges) > step / 2)]
     z = ndtri((x.searchsorted(edges) + 0.5) / (n + 1))
     tails = []
@@ -168,15 +177,15 @@ def _flexible(x: Floats, step: float, memory: float) -> Margin:
         beyond = sign * (x[::sign] - edge)
         beyond = beyond[beyond > 0]
         usual = max(usual, np.median(beyond) / 2) if len(beyond) >= 5 else usual  # beside an atom
-        distances, scores = _tail(beyond, n, usual, memory)
+        distances, scores = _tail(beyond, n, usual)
         tails.append(np.array([edge + sign * distances, sign * scores])[:, ::sign])
     x, z = np.hstack([tails[0], [edges, z], tails[1]])
     return Margin("skewed or heavy-tailed", len(knots) + 3, x, z, step)
 
 
-def _candidates(x: Floats, step: float, memory: float, jumpy: bool) -> Iterator[Margin]:
+def _candidates(x: Floats, step: float) -> Iterator[Margin]:
     if step <= x.std() / 2:
-        yield _student(x, step, memory, jumpy)
+        yield student(x, step)
     else:
         yield normal(x.mean(), x.std(), step)
     if step == 1 and x.min() >= 0 and not (x % 1).any() and x.max() < 3000:
@@ -184,25 +193,10 @@ def _candidates(x: Floats, step: float, memory: float, jumpy: bool) -> Iterator[
         if x.var() > x.mean() > 0:
             yield _counts(x, x.var() / x.mean() - 1)
     if len(x) >= 30:
-        yield _flexible(x, step, memory)
+        yield _flexible(x, step)
 
 
-def best_margin(x: Floats, step: float, memory: float, jumpy: bool) -> tuple[Margin, float]:
-    """With the cost of the samples in it. So many samples as `memory` count as one,
-    and `jumpy` says that the innovations are heavy-tailed.
-
-    The few excursions of a slow series cannot show that its tails are heavy, since they are the
-    very things in doubt. So its margin is normal, unless that fits far worse than another.
-    """
-    n = len(x)
-    costs = {margin: margin.costs(x).sum() for margin in _candidates(x, step, memory, jumpy)}
-    best = min(costs, key=lambda m: costs[m] / memory + m.parameters * np.log(n / memory) / 2)
-    plain = normal(x.mean(), x.std(), step)
-    doubt = _MOST_DOUBT * max(1 - 2 / memory, 0) * np.exp(-n / memory / _TELLING)
-    if (
-        doubt > 0.01
-        and not (jumpy and memory < 4)
-        and (cost := plain.costs(x).sum()) < costs[best] + n * doubt
-    ):
-        return plain, cost
-    return best, costs[best]
+def best_margin(x: Floats, step: float) -> Margin:
+    """That of the shortest description, if the samples were independent."""
+    price = np.log(len(x)) / 2  # of a parameter
+    return min(_candidates(x, step), key=lambda m: m.lengths(x).sum() + m.parameters * price)

@@ -1,20 +1,31 @@
-"""A typical law for real series of symbols, in which each depends on the last few."""
+"""What `fit` chooses for symbols: a law in which each depends on the last few."""
 
 from bisect import bisect
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln
 
-from ..core.arrays import Floats, Ints
-from ..core.probability import Probability
+from ..core.arrays import Bools, Floats, Ints
 from .categorical import MOST_SYMBOLS, Categorical, log_shtarkov
-from .law import Code, Encoded, Law, TailBound
-from .running import segments
+from .code import Code, TailBound
+from .encoded import Encoded, Fit
+from .law import Chosen
 from .samples import factorise
+
+_MOST_WITH_MEMORY = 8  # symbols; the parameters of more would cost hundreds of bits
+
+
+def alphabet_and_codes(series: Any) -> tuple[list[Any], Ints]:
+    symbols, codes = factorise(series, gaps=True)
+    if not 2 <= len(symbols) <= MOST_SYMBOLS:
+        raise ValueError(
+            f"the series has {len(symbols):,} symbols, and needs 2 to {MOST_SYMBOLS:,}"
+        )
+    return symbols, codes
 
 
 def _contexts(codes: Ints, K: int, order: int) -> Ints:
@@ -27,50 +38,64 @@ def _contexts(codes: Ints, K: int, order: int) -> Ints:
     return np.where(np.min(past, 0) < 0, K**order, found) if order else found
 
 
-@dataclass(frozen=True, repr=False)
-class Markov(Law):
-    """What `fit` chooses for symbols. A stretch's own code fits its frequencies."""
+def _counts(codes: Ints, K: int, order: int) -> Floats:
+    """Of each symbol: a row for each context, and last one for those that have none."""
+    cells = (K * _contexts(codes, K, order) + codes)[codes >= 0]
+    return np.bincount(cells, minlength=K ** (order + 1) + K).reshape(-1, K).astype(float)
 
+
+def _length(counts: Floats) -> float:
+    """In the code of Krichevsky and Trofimov, with one for each context."""
+    K = counts.shape[1]
+    by_context = gammaln(counts.sum(1) + K / 2) - gammaln(K / 2)
+    return float(by_context.sum() - (gammaln(counts + 0.5) - gammaln(0.5)).sum())
+
+
+@dataclass(frozen=True)
+class _OwnChain(Code):
+    """A stretch's own Markov law, of order 0 or 1."""
+
+    K: int
+    order: int
+    greatest_length: float  # of one symbol in the typical code
+
+    @property
+    def parameters(self) -> int:
+        return self.K**self.order * (self.K - 1)
+
+    @property
+    def shortest(self) -> int:
+        return 2 * self.K if self.order else 1
+
+    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
+        """Shtarkov's bound, which holds for any typical law."""
+        contexts = self.K**self.order
+        sums = contexts * log_shtarkov(-(-lengths // contexts), self.K)
+        reach = lengths * self.greatest_length
+        return lambda levels: np.where(reach > levels, np.minimum(sums - levels, 0), -np.inf)[None]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Markov(Chosen):
     symbols: list[Any]
     order: int
     counts: Floats  # a row for each context; and last one for any context
-    samples: float = np.inf  # half a count for each symbol already allows for the errors of fit
+    fitted: int
+    length: float
 
     @classmethod
-    def _of(cls, symbols: list[Any], codes: Ints, order: int) -> "Markov":
+    def fit(cls, symbols: list[Any], codes: Ints, is_typical: Bools) -> "Markov":
+        """Of the order that describes them most briefly."""
         K = len(symbols)
-        seen = codes >= 0
-        cells = (K * _contexts(codes, K, order) + codes)[seen]
-        counts = np.bincount(cells, minlength=K ** (order + 1) + K).reshape(-1, K).astype(float)
-        counts[-1] = counts.sum(0)
-        return cls(symbols, order, counts)
-
-    @classmethod
-    def fit(cls, series: Any) -> "Markov":
-        """Each order is fitted again without the stretches that it finds, and the best is kept."""
-        symbols, codes = factorise(series, gaps=True)
-        K = len(symbols)
-        n = len(codes)
+        typical = np.where(is_typical, codes, -1)
         found = []
-        if not 2 <= K <= MOST_SYMBOLS:
-            raise ValueError(f"the series has {K:,} symbols, and needs 2 to {MOST_SYMBOLS:,}")
-        for order in range(1 + sum(K ** (k + 1) <= n for k in (1, 2))):
-            law = cls._of(symbols, codes, order)
-            typical = codes.copy()
-            cost = 0.0
-            stretches = segments(law._encoded(codes), law, np.log2(n) + 3, 1, min(n, 1000))
-            for start, stop, _ in sorted(stretches, key=lambda s: -s.bits):
-                if np.count_nonzero(typical >= 0) - (stop - start) > n / 2:
-                    own = np.bincount(codes[start:stop] + 1)[1:]
-                    typical[start:stop] = -1
-                    cost += np.log(n) + (K - 1) / 2 * np.log(stop - start)
-                    cost -= xlogy(own, own / own.sum()).sum()
-            law = cls._of(symbols, typical, order)
-            counts = law.counts[:-1]  # their length in the code of Krichevsky and Trofimov
-            cost += (gammaln(counts.sum(1) + K / 2) - gammaln(K / 2)).sum()
-            cost -= (gammaln(counts + 0.5) - gammaln(0.5)).sum()
-            found.append((cost + (law.counts[-1].sum() - counts.sum()) * np.log(K), law))
-        return min(found, key=lambda pair: pair[0])[1]
+        for order in 0, 1, 2:
+            if order == 0 or K ** (order + 1) <= len(codes):
+                counts = _counts(typical, K, order)
+                length = _length(counts)
+                counts[-1] = counts.sum(0)
+                found.append(cls(symbols, order, counts, int(counts[-1].sum()), length))
+        return min(found, key=lambda law: law.length)
 
     def __repr__(self) -> str:
         kind = f"a Markov chain of order {self.order}" if self.order else "no serial dependence"
@@ -78,6 +103,7 @@ class Markov(Law):
 
     @property
     def _chances(self) -> Floats:
+        """Half a count for each symbol allows for the errors of fit."""
         return (self.counts + 0.5) / (self.counts + 0.5).sum(1, keepdims=True)
 
     @property
@@ -85,41 +111,63 @@ class Markov(Law):
         return Categorical(self._chances[-1], self.symbols)
 
     @property
-    def parameters(self) -> int:
-        return len(self.symbols) - 1
+    def reach(self) -> int:  # type: ignore[override]
+        return self.order
 
     @property
-    def shape(self) -> Hashable:
-        return np.log(self._chances).round(1).tobytes()
+    def codes(self) -> Sequence[Code]:
+        K = len(self.symbols)
+        greatest_length = -np.log(self._chances.min())
+        frequencies = _OwnChain(K, 0, greatest_length) if self.order else self._margin
+        if K > _MOST_WITH_MEMORY:
+            return (frequencies,)
+        return frequencies, _OwnChain(K, 1, greatest_length)
 
     def covering(self, series: Any) -> "Markov":
         K = len(self.symbols)
-        order = self.order
         known = set(self.symbols)
-        new = [s for s in factorise(series, gaps=True)[0] if s not in known]
-        chain = np.pad(self.counts[:-1].reshape((K,) * (order + 1)), (0, len(new)))
-        counts = np.vstack(
-            [chain.reshape(-1, K + len(new)), np.pad(self.counts[-1], (0, len(new)))]
-        )
-        return Markov(self.symbols + new, order, counts)
+        new = [symbol for symbol in factorise(series, gaps=True)[0] if symbol not in known]
+        chain = np.pad(self.counts[:-1].reshape((K,) * (self.order + 1)), (0, len(new)))
+        any_context = np.pad(self.counts[-1], (0, len(new)))
+        counts = np.vstack([chain.reshape(-1, K + len(new)), any_context])
+        return replace(self, symbols=self.symbols + new, counts=counts)
 
-    def _encoded(self, codes: Ints) -> Encoded:
-        K = len(self.symbols)
-        costs = -np.log(self._chances)[_contexts(codes, K, self.order), codes] * (codes >= 0)
-        return Encoded(Code.SYMBOLS, codes.astype(float)[:, None], costs, K)
-
-    def _codes(self, series: Any) -> Ints:
+    def prepared(self, series: Any) -> Ints:
         seen, codes = factorise(series, gaps=True)
         return np.append(self._margin.places(seen), -1)[codes]
 
-    def encode(self, series: Any) -> Encoded:
-        return self._encoded(self._codes(series))
+    def encode(self, x: NDArray[Any], t: Ints) -> Sequence[Encoded]:
+        K = len(self.symbols)
+        typical = -np.log(self._chances)[_contexts(x, K, self.order), x] * (x >= 0)
+        before = np.append(-1, x[:-1])
+        is_transition = (x >= 0) & (before >= 0)
+        transitions = np.where(is_transition, K * before + x, -1.0)
+        return [
+            Encoded(Fit.SYMBOLS, x.astype(float)[:, None], typical, K),
+            Encoded(Fit.TRANSITIONS, transitions[:, None], typical * is_transition, K),
+        ][: len(self.codes)]
 
-    def describe(self, stretch: Any, start: int = 0) -> str:
-        codes = self._codes(stretch)
-        return self._margin.describe([self.symbols[code] for code in codes[codes >= 0]])
+    def typical_length(self, x: Ints, t: Ints) -> float:
+        return float(self.encode(x, t)[0].typical.sum())
 
-    def _walk(self, count: int, rng: np.random.Generator) -> Ints:
+    def own_length(self, x: Ints, t: Ints) -> float:
+        return min(
+            _length(_counts(x, len(self.symbols), order)) for order in range(len(self.codes))
+        )
+
+    def in_words(self, x: NDArray[Any], start: int, code: int | None) -> str:
+        if not code:
+            return self._margin.in_words(x[x >= 0], start, code)
+        K = len(self.symbols)
+        own = _counts(x, K, 1)[:-1]
+        typical = self.counts[:-1].reshape(-1, K if self.order else 1, K).sum(0) + 0.5
+        before = np.broadcast_to(typical / typical.sum(1, keepdims=True), (K, K))
+        after = own / np.maximum(own.sum(1, keepdims=True), 1)
+        a, b = divmod(int((own * (after - before)).argmax()), K)
+        pair = f"{self.symbols[b]!r} after {self.symbols[a]!r}"
+        return f"memory: chance of {pair} from {before[a, b]:.3g} to {after[a, b]:.3g}"
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
         K = len(self.symbols)
         edges = self._chances.cumsum(1).tolist()
         context = 0
@@ -127,26 +175,4 @@ class Markov(Law):
         for u in (rng.random(count + 100) * (1 - 1e-12)).tolist():
             codes.append(bisect(edges[context], u))
             context = (K * context + codes[-1]) % K**self.order
-        return np.array(codes[100:])
-
-    def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        return np.array(self.symbols)[self._walk(count, rng)]
-
-    def simulated(self, count: int, rng: np.random.Generator) -> Encoded:
-        return self._encoded(self._walk(count, rng))
-
-    def tail(self, length: int, level: float, rng: np.random.Generator) -> Probability:
-        return Probability(-np.inf, np.inf)  # only the bound is known
-
-    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
-        """Shtarkov's bound, which holds for any typical law."""
-        if not self.order:
-            return self._margin.tail_bound(lengths, np.inf)
-        sums = log_shtarkov(lengths, len(self.symbols))
-        reach = -lengths * np.log(self._chances.min())
-        return lambda levels: np.where(reach > levels, np.minimum(sums - levels, 0), -np.inf)[None]
-
-    def tails(self, lengths: Ints, samples: float) -> TailBound:
-        return (
-            self.tail_bound(lengths, samples) if self.order else self._margin.tails(lengths, np.inf)
-        )
+        return np.array(self.symbols)[codes[100:]]  # by then it has forgotten its start

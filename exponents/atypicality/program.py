@@ -23,9 +23,10 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.compiled import compiled
 from ..core.progress import with_progress
-from .codes import FIRST, REACH, SAMPLE, ZERO, add, cost, statistics, tables_for, width_of
-from .law import Code, Encoded
+from .encoded import Encoded, Fit
+from .sums import FIRST, REACH, SAMPLE, ZERO, add, cost, statistics, tables_for, width_of
 
+_MOST_SUMS = 5 * 10**8  # 4 GB
 _SLICE = 5 * 10**8  # the most additions in one compiled call, if no start can be ruled out
 
 
@@ -43,10 +44,10 @@ class _State(NamedTuple):
 
     @classmethod
     def start(cls, series: Encoded, longest: int) -> "_State":
-        code = series.code
+        code = series.fit
         d = series.width
         n = len(series.values)
-        gap = int(code.fits_a_covariance)
+        gap = int(code.has_covariance)
         size = max(int(1.3 * longest ** (1 / 3)), 2 * d * gap, 4)
         slots = longest // size + 2 * gap + 3
         return cls(
@@ -60,7 +61,7 @@ class _State(NamedTuple):
 def _program_for(code: int) -> Callable[..., None]:
     """The program, compiled for one code, so that the others' branches cost it nothing."""
     # A covariance needs several samples, so its bounds keep a block's distance from i and j.
-    gap = int(Code(code).fits_a_covariance)
+    gap = int(Fit(code).has_covariance)
 
     def program(
         values: Floats, typical: Floats, d: int, prices: Floats, shortest: int, every: bool,
@@ -175,22 +176,14 @@ def shortest_description(
     """
     code, values, typical, d, _ = series
     n = len(values)
+    if len(prices) * width_of(code, d) > _MOST_SUMS:
+        raise ValueError(
+            f"max_length times the statistics of a stretch is over {_MOST_SUMS:.0e}; "
+            "lower max_length, or use fewer symbols or columns"
+        )
     program = _program_for(int(code))
     state = _State.start(series, len(prices) - 1)
-    step = _SLICE // (len(prices) * state.sums.shape[1] * (d if code.fits_a_covariance else 1)) + 1
+    step = _SLICE // (len(prices) * state.sums.shape[1] * (d if code.has_covariance else 1)) + 1
     for begin in with_progress(range(0, n, step), "scan"):
         program(values, typical, d, prices, shortest, every, state, begin, min(begin + step, n))
     return state.lengths, state.costs
-
-
-def trace_back(lengths: Ints, costs: Floats, typical: Floats) -> list[tuple[int, int, float]]:
-    """The start, stop and saving of each stretch of the best description, last first."""
-    ends = np.flatnonzero(lengths)
-    found = []
-    k = len(ends)
-    while k:
-        stop = int(ends[k - 1])
-        start = stop - int(lengths[stop])
-        found.append((start, stop, float(typical[start:stop].sum() - costs[stop])))
-        k = int(ends.searchsorted(start, "right"))
-    return found

@@ -1,4 +1,8 @@
-"""Fitting a law to the very series that is to be scanned."""
+"""Fitting a law to the very series that is to be scanned.
+
+A law that is fitted to all of it absorbs the stretches. So it is fitted to the typical half, as in
+least trimmed squares, and then again to all that a scan with that law leaves.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -6,105 +10,85 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats, Ints
 from .law import Law
-from .running import segments
-from .threshold import checked_lengths, default_tau
+from .search import Lengths, is_gap, stretches
+from .threshold import default_tau
 
 Fitted = TypeVar("Fitted", bound=Law)
 
-_SEARCHED = 5000  # the samples on which the tightest half is looked for
-_GROWTH, _KEPT = 0.995, 0.9998  # the shares of Gaussian samples that are let in, and kept at last
+Spans = tuple[tuple[int, int], ...]
+"""The starts and stops of some stretches."""
+
+_BLOCKS = 32
+_ROUNDS = 3
+_LEVEL = 0.01
+_MOST_ATYPICAL = 0.55  # of the samples
 
 
-def _distances(x: Floats, subset: Floats) -> tuple[Floats, float]:
-    """Squared Mahalanobis distances from the subset, and the log det of its covariance."""
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(subset.T)))
-    singular = variances[0] <= 1e-12 * variances[-1] or variances[-1] < 1e-20
-    variances = np.maximum(variances, 1e-12 * variances[-1] + 1e-20)
-    z = (x - subset.mean(0)) @ (axes / np.sqrt(variances))
-    return np.einsum("ij,ij->i", z, z), np.inf if singular else np.log(variances).sum()
+def _block_distances(blocks: list[Floats]) -> Floats:
+    """From the median block, in level and in spread, with both in units of that spread."""
+    means = np.array([block.mean(0) for block in blocks])
+    spreads = np.array([block.std(0) for block in blocks])
+    usual = np.median(spreads, axis=0)
+    unit = np.where(usual > 0, usual, spreads.max(0) + means.std(0) + 1e-300)
+    shifts = (means - np.median(means, axis=0)) / unit
+    return (shifts**2 + ((spreads - usual) / unit) ** 2).sum(1)
 
 
-def _tightest_half(x: Floats) -> Floats:
-    """The minimum covariance determinant of Rousseeuw, by concentration from a few starts."""
-    n, d = x.shape
-    h = min(n // 2 + 3 * d, n - 1)  # with few samples a dimension, a half is too easily tight
-    starts = [x[np.argsort((x**2).sum(1))[:h]]]
-    starts += [part for part in np.array_split(x, 6) if len(part) > 2 * d]
-    best = x
-    least = np.inf
-    for subset in starts:
-        previous = np.nan
-        for _ in range(30):
-            distances, log_det = _distances(x, subset)
-            if log_det == previous:
-                break
-            subset = x[np.argpartition(distances, h - 1)[:h]]
-            previous = log_det
-        if log_det < least:
-            best = subset
-            least = log_det
-    return best
+def typical_half(x: NDArray[Any]) -> Bools:
+    """The half of a prepared series' blocks that are most like the others, less any far samples."""
+    rows = np.flatnonzero(~is_gap(x))
+    if x.ndim == 1:  # symbols are numbers that say whether each of the commonest came
+        commonest = np.argsort(-np.bincount(x[rows]))[:8]
+        values = (x[rows, None] == commonest).astype(float)
+    else:
+        values = np.nan_to_num(x[rows] - np.nanmedian(x, axis=0))
+    is_kept = np.ones(len(rows), bool)
+    blocks = min(len(rows) // (4 + values.shape[1]), _BLOCKS)
+    if blocks >= 8:
+        distances = _block_distances(np.array_split(values, blocks))
+        sizes = list(map(len, np.array_split(rows, blocks)))
+        is_kept = np.repeat(distances <= np.median(distances), sizes)
+    if x.ndim == 2:  # the quartiles of a normal law are at 0.67 standard deviations, so this is 5.4
+        limits = 8 * np.median(np.abs(values), axis=0)
+        is_near = ((np.abs(values) <= limits) | (limits == 0)).all(1)
+        if 2 * np.count_nonzero(is_kept & is_near) > np.count_nonzero(is_kept):
+            is_kept &= is_near
+    return np.isin(np.arange(len(x)), rows[is_kept])
 
 
-def _shrinkage(share: float, d: int) -> float:
-    """How much keeping only the central `share` of a Gaussian law shrinks its covariance."""
-    from scipy.special import chdtr, chdtri
-
-    return float(chdtr(d + 2, chdtri(d, 1 - share))) / share
-
-
-def remoteness(x: Floats) -> Floats:
-    """Each sample's squared distance from the bulk of the series; above 1 for an outlier."""
-    from scipy.special import fdtri
-
-    n, d = x.shape
-    x = x - np.median(x, axis=0)
-    scale = np.median(np.abs(x), axis=0)
-    x /= np.where(scale > 0, scale, x.std(0))
-    searched = (
-        x
-        if n <= _SEARCHED
-        else x[np.sort(np.random.default_rng(0).choice(n, _SEARCHED, replace=False))]
-    )
-
-    def relative(points: Floats, subset: Floats, share: float) -> Floats:
-        """It is 1 on the ellipsoid that would hold this share of new samples."""
-        m = len(subset)
-        limit = d * (m * m - 1) / (m * (m - d)) * fdtri(d, m - d, share)
-        return _distances(points, subset)[0] * _shrinkage(_GROWTH, d) / limit
-
-    # Growing the half in small steps stops at a gap; one jump could span it and merge two levels.
-    subset = _tightest_half(searched)
-    for _ in range(20):
-        size = len(subset)
-        subset = searched[relative(searched, subset, _GROWTH) <= 1]
-        if len(subset) <= size:
-            break
-    return relative(x, subset, _KEPT)
+def _left_out(law: Law, x: NDArray[Any], t: Ints, level: float) -> Spans:
+    """Its stretches; but if they would fill the series, those that save most a sample."""
+    found = stretches(law, x, t, default_tau(law, len(x), level), Lengths.checked(law))
+    found.sort(key=lambda s: -s.bits / (s.stop - s.start))
+    covered = np.cumsum([s.stop - s.start for s in found])
+    room = covered.searchsorted(_MOST_ATYPICAL * np.count_nonzero(~is_gap(x)))
+    return tuple(sorted((s.start, s.stop) for s in found[:room]))
 
 
-def without_its_stretches(
-    series: NDArray[Any], fit: Callable[[Bools], Fitted], remote: Floats
+def refit(
+    law: Law,
+    fit: Callable[[Bools], Fitted],
+    x: NDArray[Any],
+    t: Ints,
+    fitted: dict[Spans, Fitted],
+    first_level: float = _LEVEL,
 ) -> Fitted:
-    """Fit to the inliers, scan, and fit again to what the scan leaves as typical.
+    """Scan, and fit again to what is left, until that brings nothing new. Return the last law.
 
-    That removes changes too mild for any one sample to look wrong, and lets the tails of the
-    typical data back in. The stretches that save most a sample go first, up to half of the series.
+    Each law is put in `fitted`, under the stretches that were left out of it.
     """
-    keep = inliers = remote <= 1
-    law = fit(keep)
-    for _ in range(3 if len(series) >= law.default_min_length else 0):
-        typical = remote <= 4
-        room = inliers.sum() - len(series) // 2
-        lengths = checked_lengths(law, None, 1000)
-        found = segments(law.encode(series), law, default_tau(law, len(series)), *lengths)
-        for start, stop, _ in sorted(found, key=lambda s: s.bits / (s.start - s.stop)):
-            room -= inliers[start:stop].sum()
-            typical[start:stop] = inliers[start:stop] & (room < 0)
-        if (typical != keep).mean() < 0.002:
+    for level in first_level, *[_LEVEL] * (_ROUNDS - 1):
+        spans = _left_out(law, x, t, level)
+        if spans in fitted:
             break
-        law = fit(typical)
-        keep = typical
-    return law
+        is_typical = np.ones(len(x), bool)
+        for start, stop in spans:
+            is_typical[start:stop] = False
+        law = fitted[spans] = fit(is_typical)
+    return fitted[spans]
+
+
+def robust_fit(fit: Callable[[Bools], Fitted], x: NDArray[Any]) -> Fitted:
+    return refit(fit(typical_half(x)), fit, x, np.arange(len(x)), {})

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
-from ..core.labels import as_frame, in_nfc, is_frame
+from ..core.labels import as_frame, in_nfc, is_frame, places
 from ..reading.counting import is_gap
 
 
@@ -75,3 +75,13 @@ def holds_symbols(series: Any) -> bool:
         return any(isinstance(cell, str | bool) for cell in x.ravel()[:1000])
     bits = x.dtype.kind in "iu" and x.size == len(x) > 0 and (x.min(), x.max()) == (0, 1)
     return x.dtype.kind in "USb" or bits
+
+
+def in_columns(series: Any, names: list[str] | None, d: int, gaps: bool = False) -> Floats:
+    """As numbers, in the d columns of a law. They are matched by name, if both have names."""
+    x = as_numbers("the series", series, gaps)
+    if x.shape[1] != d:
+        raise ValueError(f"the series has {x.shape[1]} columns, and the law has {d}")
+    if names and (own := names_of(series)):
+        return x[:, places("the series", own, names, "columns")]
+    return x

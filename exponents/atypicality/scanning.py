@@ -1,34 +1,125 @@
-"""The scan."""
+"""The scan, and the ranking of stretches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ..core.model import as_integers
 from ..core.progress import ticking
-from ..reading.roles import Usage
 from ..reading.series import ABSENT, series_of_frame
 from .categorical import Categorical
-from .choosing import fit
+from .choosing import law_for
 from .gaussian import Gaussian
-from .law import Law, Segment
-from .running import segments
-from .threshold import checked_lengths, default_tau
+from .law import Law
+from .search import Lengths, Stretch, stretches
+from .segments import Segment, Segments
+from .threshold import Chance, check_level
 
-
-class Segments(list[Segment]):
-    """A list. If the series was a data frame, `usage` says which of its columns were read."""
-
-    usage: Usage | None = None
-
-    def __repr__(self) -> str:
-        return super().__repr__() + ("" if self.usage is None else f"\n{self.usage}")
+_LOWEST_TAU = 20  # bits below 0
 
 
 def check_tau(tau: object) -> None:
     if not (isinstance(tau, Real) and np.isfinite(float(tau))):
         raise ValueError(f"tau is {tau!r:.60}; give a number of bits")
+
+
+class Scan:
+    """Of one series, which has no columns but its data, by one law."""
+
+    def __init__(
+        self,
+        series: Any,
+        law: Law | None,
+        tau: float | None = None,
+        false_alarm: float = 0.01,
+        min_length: int | None = None,
+        max_length: int = 1000,
+    ) -> None:
+        check_level(false_alarm)
+        law = law_for(series) if law is None else law
+        self.lengths = Lengths.checked(law, min_length, max_length)
+        self.law = law.covering(series)
+        self.x = self.law.prepared(series)
+        n = len(self.x)
+        if n < self.lengths.shortest[0]:
+            raise ValueError(
+                f"the series has {n} samples, and a stretch needs {self.lengths.shortest[0]}"
+            )
+        self.chance = Chance(self.law, n, self.lengths, false_alarm)
+        self.tau = self.chance.tau_for(false_alarm) if tau is None else tau
+        check_tau(self.tau)
+
+    def _at(self, tau: float) -> list[Stretch]:
+        """Those found at this τ, with their savings at the scan's own."""
+        found = stretches(self.law, self.x, np.arange(len(self.x)), tau, self.lengths)
+        return [stretch._replace(bits=stretch.bits + tau - self.tau) for stretch in found]
+
+    def _segment(self, stretch: Stretch) -> Segment:
+        start, stop, bits, code = stretch
+        segment = Segment(start, stop, bits)
+        segment.change = self.law.in_words(self.x[start:stop], start, code)
+        segment.p_value = self.chance.of_any(self.tau + min(bits, 2000))
+        return segment
+
+    def passing(self) -> list[Segment]:
+        return list(map(self._segment, self._at(self.tau)))
+
+    def _whole_changes(self, found: list[Stretch]) -> list[Stretch]:
+        """Join the stretches that only `max_length` has parted."""
+        kept = found[:1]
+        for before, stretch in zip(found, found[1:], strict=False):
+            start, stop, bits, code = kept[-1]
+            touches = stretch.start - stop <= self.lengths.longest // 100
+            if touches and stretch.stop - before.start > self.lengths.longest:
+                kept[-1] = Stretch(start, stretch.stop, bits + stretch.bits, code)
+            else:
+                kept.append(stretch)
+        return kept
+
+    def ranked(self, top: int, more: int = 0) -> list[Segment]:
+        """Those that pass, best first. The next best follow, until there are `top` in all, and
+        `more` that do not pass."""
+        found = self._at(self.tau)
+        if len(self.law.codes) == 1:
+            found = self._whole_changes(found)
+        wanted = max(top, len(found) + more)
+        is_claimed = np.zeros(len(self.x), bool)
+        reach = self.law.reach
+        # Each 3 bits bring about 8 times as many. Far below 0, every sample would be a stretch.
+        for tau in np.arange(
+            min(self.tau - 1, self.chance.tau_for(0.2)), -_LOWEST_TAU, -3
+        ).tolist():
+            if len(found) >= wanted:
+                break
+            for start, stop, _, _ in found:
+                is_claimed[max(start - reach, 0) : stop + reach] = True
+            new = [s for s in self._at(tau) if not is_claimed[s.start : s.stop].any()]
+            found += [s._replace(bits=min(s.bits, 0.0)) for s in new]
+        found.sort(key=lambda stretch: -stretch.bits)
+        return list(map(self._segment, found[:wanted]))
+
+
+def _in_own_rows(
+    x: Any,
+    law: Law | None,
+    label: Any,
+    columns: Sequence[Any] | None,
+    run: Callable[[Any], list[Segment]],
+) -> Segments:
+    """Run a scan on the data of x. If that is a frame, give the stretches by its rows."""
+    read = series_of_frame(x, label, columns)
+    if read is None:
+        return Segments(run(x))
+    if isinstance(law, Categorical | Gaussian):  # to which the times are nothing
+        read = read.take(np.flatnonzero(read.rows != ABSENT))
+    found = Segments()
+    for segment in run(read.values):
+        first, last = sorted(read.first_and_last(segment.start, segment.stop))
+        found.append(segment.moved(first, last + 1))
+    found.usage = read.usage
+    return found
 
 
 @ticking("Scanning")
@@ -56,8 +147,9 @@ def scan(
         The price of a stretch's start, in bits. By default it is set so that a wholly typical
         series of this length shows any stretch with a probability of about `false_alarm`.
     min_length, max_length
-        The lengths allowed. A longer change comes out as several stretches that touch. The
-        default minimum is 1, or 2d + 8 for the codes that fit a covariance.
+        The lengths allowed. With a `Categorical` or a `Gaussian`, a longer change comes out as
+        several stretches that touch. The default minimum is 1, or 2d + 8 for the codes that fit a
+        covariance.
     label, columns
         Of a data frame: the column of times, and those that hold the data.
 
@@ -76,36 +168,46 @@ def scan(
     >>> scan(x)
     [Segment(start=300, stop=340, bits=...)]
     """
-    read = series_of_frame(x, label, columns)
-    if read is None:
-        return Segments(_scan(x, law, tau, false_alarm, min_length, max_length))
-    if isinstance(law, Categorical | Gaussian):
-        read = read.take(np.flatnonzero(read.rows != ABSENT))
-    found = Segments()
-    for start, stop, bits in _scan(read.values, law, tau, false_alarm, min_length, max_length):
-        first, last = sorted(read.first_and_last(start, stop))
-        found.append(Segment(first, last + 1, bits))
+    setting = law, tau, false_alarm, min_length, max_length
+    found = _in_own_rows(x, law, label, columns, lambda data: Scan(data, *setting).passing())
     found.sort()
-    found.usage = read.usage
     return found
 
 
-def _scan(
+@ticking("Scanning")
+def rank(
     x: Any,
-    law: Law | None,
-    tau: float | None,
-    false_alarm: float,
-    min_length: int | None,
-    max_length: int,
-) -> list[Segment]:
-    law = fit(x, columns=getattr(x, "columns", None)) if law is None else law
-    shortest, longest = checked_lengths(law, min_length, max_length)
-    law = law.covering(x)
-    series = law.encode(x)
-    n = len(series.values)
-    if n < shortest:
-        raise ValueError(f"the series has {n} samples, and a stretch needs at least {shortest}")
-    if tau is None:
-        tau = default_tau(law, n, false_alarm, shortest, longest)
-    check_tau(tau)
-    return segments(series, law, tau, shortest, longest)
+    law: Law | None = None,
+    top: int = 10,
+    *,
+    false_alarm: float = 0.01,
+    min_length: int | None = None,
+    max_length: int = 1000,
+    label: Any = None,
+    columns: Sequence[Any] | None = None,
+) -> Segments:
+    """The disjoint stretches of greatest saving, best first, whether or not they pass the level.
+
+    A change that lasts beyond `max_length` is one stretch.
+
+    Parameters
+    ----------
+    x, law, false_alarm, min_length, max_length, label, columns
+        As in `scan`. A stretch's `bits` are positive if it passes the level.
+    top
+        How many.
+
+    Returns
+    -------
+    list of Segment
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=1000)
+    >>> x[300:340] += 3
+    >>> [(found.stop - found.start, found.p_value < 0.01) for found in rank(x, top=2)]
+    [(40, True), (1, False)]
+    """
+    top = int(as_integers("top", top, 1, 10**9))
+    setting = law, None, false_alarm, min_length, max_length
+    return _in_own_rows(x, law, label, columns, lambda data: Scan(data, *setting).ranked(top)[:top])

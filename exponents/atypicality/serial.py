@@ -1,204 +1,210 @@
-"""A typical law for real series of numbers: a cycle, a margin and a memory for each column."""
+"""What `fit` chooses for numbers: a law for each column, and the correlation between them."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
 
-from ..core.arrays import Floats, Ints
-from ..core.probability import Probability
-from .cycle import Cycle
-from .law import Code, Encoded, Law, Segment, TailBound
-from .margins import Margin, best_margin
-from .memory import Memory
-from .samples import as_numbers, names_of
-from .tidying import joined, without_echoes
+from ..core.arrays import Bools, Floats, Ints
+from .column import Column
+from .encoded import Encoded
+from .innovation_codes import Excursion, Level, Spread
+from .law import Chosen, Law
+from .margins import normal
+from .robust import typical_half
+from .samples import in_columns
+from .words import change_of_mean, change_of_spread
 
-
-@dataclass(frozen=True)
-class Column:
-    cycle: Cycle | None
-    margin: Margin
-    memory: Memory
-    cost: float  # of the samples that it was fitted to, and of its own parameters
-
-    @classmethod
-    def fit(cls, x: Floats, t: Ints, step: float, period: float | None) -> "Column":
-        """The margin and the memory of shortest description. NaN marks a gap."""
-        seen = ~np.isnan(x)
-        cycle = None
-        cost = 0.0
-        n = np.count_nonzero(~np.isnan(x))
-        if period:
-            cycle = Cycle.fit(period, t[seen], x[seen])
-            means, spreads = cycle.at(t)
-            x = (x - means) / spreads
-            cost = np.log(spreads[seen]).sum() + cycle.parameters * np.log(n) / 2
-        raw = Memory.fit((x - np.nanmean(x)) / (np.nanstd(x) or 1))
-        margin, own = best_margin(x[seen], step, raw.length, raw.jumpy)
-        memory = Memory.fit(margin.scores(x))
-        return cls(
-            cycle, margin, memory, cost + own + margin.parameters * np.log(n) / 2 - memory.gain
-        )
-
-    def residuals(self, x: Floats, t: Ints) -> Floats:
-        means, spreads = self.cycle.at(t) if self.cycle else (0.0, 1.0)
-        return (x - means) / spreads
-
-    def __str__(self) -> str:
-        cycle = [f"a cycle of {self.cycle.period:,.5g} samples"] if self.cycle else []
-        order = len(self.memory.polynomial) - 1
-        memory = f"serial dependence to lag {order}" if order else "no serial dependence"
-        return ", ".join([self.margin.name, *cycle, memory])
+_FEWEST = 5  # typical samples; a column that has fewer is fitted to all of its own
 
 
-def _overlap(evidence: Floats) -> float:
-    """The greatest eigenvalue of the correlations of short sums and of longer ones, less what
-    chance gives. Columns whose memories differ cannot be uncorrelated at every length."""
-    found = [1.0]
-    n, d = evidence.shape
-    for length in (length for length in (1, 4, 16) if n > 4 * d * length):
-        sums = np.add.reduceat(evidence, np.arange(0, n, length))
-        sums /= np.sqrt((sums**2).sum(0)) + 1e-300
-        found.append(np.linalg.eigvalsh(sums.T @ sums)[-1] / (1 + np.sqrt(d / len(sums))) ** 2)
-    return max(found)
+def _correlation(u: Floats) -> tuple[Floats, float]:
+    """That of the columns, with a few independent samples added; and the nats that it saves."""
+    u = u[~np.isnan(u).any(1)]
+    n, d = u.shape
+    u = u / np.sqrt((u * u).sum(0) / max(n, 1) + 1e-300)
+    correlation = (u.T @ u + d * np.eye(d)) / (n + d)
+    gain = -n / 2 * np.linalg.slogdet(correlation)[1] - d * (d - 1) / 4 * np.log(n + 1)
+    return (correlation, gain) if gain > 0 else (np.eye(d), 0.0)
 
 
-@dataclass(frozen=True, repr=False)
-class Serial(Law):
-    """What `fit` chooses for numbers. A stretch's own code shifts its normal scores."""
+def _cauchy_length(shift: float, scale: float, precision: float) -> float:
+    """Of a number about as large as `scale`, or perhaps far larger."""
+    return max(np.log(np.pi * scale / precision) + np.log1p((shift / scale) ** 2), 0)
 
+
+def _errors_length(errors: Floats, scale: float, step: float) -> float:
+    """In a normal law or Laplace's, of the typical scale or of their own."""
+    n = len(errors)
+    floor = step / (2 * np.e)  # at which a sample costs nothing
+    spread = np.sqrt(np.mean(errors**2) + floor**2)
+    own = min(spread * np.sqrt(2 * np.pi * np.e), 2 * np.e * (np.abs(errors).mean() + floor))
+    with_own = n * np.log(own / step) + _cauchy_length(np.log(spread / scale), 1, n**-0.5)
+    typical = n * np.log(scale * np.sqrt(2 * np.pi) / step) + errors @ errors / (2 * scale**2)
+    return min(with_own, max(typical, 0))
+
+
+def _autoregression_length(r: Floats, scale: float, step: float) -> float:
+    """Of residuals with their own mean, and an AR(1) term or none. The first sample's own length
+    pays for the mean."""
+    n = len(r)
+    length = _cauchy_length(r.mean(), scale, step)
+    if n == 1:
+        return length
+    y = r - r.mean()
+    # The deviations from the mean have n − 1 degrees of freedom.
+    independent = _errors_length(y * np.sqrt(n / (n - 1)), scale, step) * (n - 1) / n
+    if n < 10:
+        return length + np.log(n) / 2 + independent
+    rho = np.clip(y[1:] @ y[:-1] / (y[:-1] @ y[:-1] + 1e-300), -1, 1)
+    dependent = _errors_length(y[1:] - rho * y[:-1], scale, step) + np.log(n) / 2
+    return length + np.log(n) / 2 + min(independent, dependent)
+
+
+def _innovations(columns: list[Column], x: Floats, t: Ints) -> Floats:
+    pairs = zip(columns, x.T, strict=True)
+    return np.column_stack([column.innovations(values, t) for column, values in pairs])
+
+
+class _Plain(Law):
+    """Against it, whatever lies far from the usual level is a stretch."""
+
+    def __init__(self, columns: list[Column]) -> None:
+        self.columns = columns
+
+    @property
+    def codes(self) -> Sequence[Level]:
+        return [Level([column.memory.filter for column in self.columns])]
+
+    def innovations(self, x: Floats, t: Ints) -> Floats:
+        return _innovations(self.columns, x, t)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Serial(Chosen):
     columns: list[Column]
-    mixing: Floats  # it makes the columns' scores uncorrelated
-    memories: list[Memory]  # of the mixed scores
-    fitted: float  # the number of typical samples
+    mixing: Floats  # it makes the columns' innovations uncorrelated
     names: list[str] | None
-    overlap: float = 1.0  # the most that correlation between columns adds to a variance
-
-    samples = np.inf
+    fitted: int
+    length: float
+    mean: Floats  # of the typical residuals
+    cov: Floats
 
     @classmethod
-    def of(cls, columns: list[Column], x: Floats, t: Ints, names: list[str] | None) -> "Serial":
-        """`x` has the typical samples, at the times t, and NaN for the others."""
-        seen = ~np.isnan(x).any(1)
-        law = cls(
-            columns, np.eye(len(columns)), [c.memory for c in columns], int(seen.sum()), names
-        )
-        if len(columns) == 1 or law.fitted < 4 * len(columns):
-            return replace(law, fitted=len(x) - np.isnan(x).sum(0).max())
-        z = law._scores(x, t)
-        moments = z[seen].T @ z[seen] / max(law.fitted - len(columns) - 2, 1)
-        variances, axes = np.linalg.eigh(
-            moments + np.diag(np.maximum(1 - moments.diagonal(), 1e-6))
-        )
+    def fit(
+        cls,
+        x: Floats,
+        t: Ints,
+        names: list[str] | None,
+        steps: list[float],
+        periods: list[list[float | None]],
+        is_typical: Bools,
+    ) -> "Serial":
+        typical = np.where(is_typical[:, None], x, np.nan)
+        typical = np.where(np.count_nonzero(~np.isnan(typical), axis=0) < _FEWEST, x, typical)
+        fits = [Column.fit(typical[:, c], t, steps[c], periods[c]) for c in range(len(steps))]
+        lengths, columns = zip(*fits, strict=True)
+        pairs = list(zip(columns, typical.T, strict=True))
+        correlation, gain = _correlation(_innovations(list(columns), typical, t))
+        variances, axes = np.linalg.eigh(correlation)
         mixing = axes / np.sqrt(variances) @ axes.T
-        law = replace(law, mixing=mixing, memories=list(map(Memory.fit, (z @ mixing).T)))
-        return replace(law, overlap=_overlap(law.encode(x, t).values[seen]))
+
+        residuals = np.column_stack([column.residuals(values, t) for column, values in pairs])
+        sizes = np.count_nonzero(~np.isnan(residuals), axis=0)
+        mean = np.nanmean(residuals, axis=0)
+        deviations = np.nan_to_num(residuals - mean) / np.sqrt(sizes)
+        cov = deviations.T @ deviations + np.diag(np.square(steps)) / 12
+        return cls(list(columns), mixing, names, int(sizes.min()), sum(lengths) - gain, mean, cov)
+
+    def plain(self, x: Floats, t: Ints) -> list[Law]:
+        """With these cycles, but as independent normal samples, like the typical half of x."""
+        residuals = self._deviations(x, t) + self.mean
+        half = residuals[typical_half(residuals)]
+        columns = []
+        for c, column in enumerate(self.columns):
+            seen = half[:, c] if np.isfinite(half[:, c]).any() else residuals[:, c]
+            margin = normal(float(np.nanmean(seen)), float(np.nanstd(seen)), column.margin.step)
+            columns.append(Column(column.cycle, margin))
+        return [_Plain(columns), replace(self, columns=columns, mixing=np.eye(len(columns)))]
 
     def __repr__(self) -> str:
         if len(self.columns) == 1:
             return str(self.columns[0])
         kinds: dict[str, list[str]] = {}
-        for name, column in zip(self._labels, self.columns, strict=True):
-            kinds.setdefault(str(column), []).append(name)
+        for name, column in zip(self.names or range(len(self.columns)), self.columns, strict=True):
+            kinds.setdefault(str(column), []).append(str(name))
         return "; ".join(f"{', '.join(names)}: {kind}" for kind, names in kinds.items())
 
     @property
-    def _labels(self) -> list[str]:
-        return self.names or [str(c) for c in range(len(self.columns))]
+    def reach(self) -> int:  # type: ignore[override]
+        return max(column.reach for column in self.columns)
 
     @property
-    def parameters(self) -> int:
-        return len(self.columns)
+    def codes(self) -> Sequence[Level | Spread]:
+        filters = [column.memory.filter for column in self.columns]
+        codes = Level(filters, self.fitted), Spread(len(filters), self.fitted)
+        # A linear margin leaves any heavy tail to the shocks, so its scores need not be normal.
+        if len(filters) > 1 or self.columns[0].shocks is None or self.columns[0].is_linear:
+            return codes
+        return *codes, Excursion(filters, self.fitted)
 
-    @property
-    def reach(self) -> float:
-        return min((m.length for m in self.memories if not m.by_jumps), default=1) // 1 - 1
+    def encode(self, x: Floats, t: Ints) -> Sequence[Encoded]:
+        level, spread, *excursion = self.codes
+        u = self.innovations(x, t)
+        found = [level.encode(u), spread.encode(u)]
+        return found + [
+            code.encode(self.columns[0].scores(x[:, 0], t)[:, None]) for code in excursion
+        ]
 
-    def _unsureness(self, lengths: Ints | Floats) -> Floats:
-        """By what factor the overlap, and the error of the fitted mean, widen a sum."""
-        return self.overlap * (1 + (lengths + self.reach) / self.fitted)
+    def prepared(self, series: Any) -> Floats:
+        return in_columns(series, self.names, len(self.columns), gaps=True)
 
-    @property
-    def exact(self) -> "Serial":
-        return replace(self, fitted=np.inf, overlap=1.0)
-
-    def price(self, lengths: Ints | Floats, tau: float | Floats) -> Floats:
-        """A length is worth stating only to within the reach of the memory."""
-        return super().price(1 + (lengths - 1) / (1 + self.reach), tau) * self._unsureness(lengths)
-
-    @property
-    def shape(self) -> Hashable:
-        return tuple(
-            (m.by_jumps, *np.log(m.variances(99)[[1, 9, 99]]).round(1)) for m in self.memories
-        )
-
-    def _numbers(self, series: Any) -> Floats:
-        x = as_numbers("the series", series, gaps=True)
-        names = names_of(series)
-        if x.shape[1] != len(self.columns) or (names and self.names and {*names} != {*self.names}):
-            raise ValueError(
-                f"the series has the columns {names or x.shape[1]}, and the law {self._labels}"
-            )
-        return x[:, [names.index(name) for name in self.names]] if names and self.names else x
-
-    def _scores(self, x: Floats, t: Ints) -> Floats:
-        pairs = zip(self.columns, x.T, strict=True)
-        return np.column_stack([c.margin.scores(c.residuals(values, t)) for c, values in pairs])
-
-    def variances(self, longest: int) -> Floats:
-        return np.array([memory.variances(longest) for memory in self.memories])
-
-    def _encoded(self, evidence: list[Floats]) -> Encoded:
-        values = np.column_stack(evidence)
-        return Encoded(Code.LEVEL, values, np.zeros(len(values)), len(evidence), self.variances)
-
-    def encode(self, series: Any, t: Ints | None = None) -> Encoded:
-        x = self._numbers(series)
-        z = self._scores(x, np.arange(len(x)) if t is None else t)
-        if len(self.columns) > 1:  # a column's gap leaves the others to be judged
-            z = np.where(np.isnan(z), np.nan, np.nan_to_num(z) @ self.mixing)
-        return self._encoded(list(map(Memory.evidence, self.memories, z.T)))
-
-    def tidied(
-        self, found: list[Segment], series: Encoded, tau: float, longest: int
-    ) -> list[Segment]:
-        if len(found) > 1 and any(m.by_jumps for m in self.memories):
-            variances = self.variances(2 * max(s.stop - s.start for s in found) + 3)
-            found = without_echoes(
-                found, series, variances, lambda length: self.price(np.array(length), tau)
-            )
-        return joined(found, self.reach, longest)
-
-    def simulated(self, count: int, rng: np.random.Generator) -> Encoded:
-        return self._encoded([memory.simulated(count, rng, True) for memory in self.memories])
+    def innovations(self, x: Floats, t: Ints) -> Floats:
+        u = _innovations(self.columns, x, t)
+        if len(self.columns) == 1:
+            return u
+        # A column's gap leaves the others to be judged.
+        return np.where(np.isnan(u), np.nan, np.nan_to_num(u) @ self.mixing)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        z = np.linalg.solve(self.mixing, [m.simulated(count, rng, False) for m in self.memories])
-        cycles = [c.cycle.at(np.arange(count)) if c.cycle else (0, 1) for c in self.columns]
-        parts = zip(self.columns, cycles, z, strict=True)
-        return np.column_stack(
-            [mean + spread * c.margin.values(row) for c, (mean, spread), row in parts]
+        u = np.linalg.solve(self.mixing, rng.standard_normal((len(self.columns), count)))
+        return np.column_stack(list(map(Column.readings, self.columns, u)))
+
+    def _deviations(self, x: Floats, t: Ints) -> Floats:
+        pairs = zip(self.columns, x.T, strict=True)
+        return (
+            np.column_stack([column.residuals(values, t) for column, values in pairs]) - self.mean
         )
 
-    def describe(self, stretch: Any, start: int = 0) -> str:
-        x = self._numbers(stretch)
-        t = start + np.arange(len(x))
-        c = int(np.abs(np.nan_to_num(self._scores(x, t)).sum(0)).argmax())
-        column = self.columns[c]
-        seen = ~np.isnan(x[:, c])
-        usual = column.margin.values(ndtri((np.arange(999) + 0.5) / 999)).mean()
-        usual += column.cycle.at(t[seen])[0].mean() if column.cycle else 0
-        name = f" {self._labels[c]}" if self.names or len(self.columns) > 1 else ""
-        return f"mean{name} from {usual:.4g} to {x[seen, c].mean():.4g}"
+    def _own_lengths(self, x: Floats, t: Ints) -> list[float]:
+        """Of each column, as an autoregression of its own."""
+        found = []
+        for column, r, variance in zip(self.columns, self._deviations(x, t).T, self.cov.diagonal(), strict=True):
+            is_seen = ~np.isnan(r)
+            length = 0.0
+            if is_seen.any():
+                length = _autoregression_length(r[is_seen], np.sqrt(variance), column.margin.step)
+                length += np.log(column.cycle.at(t[is_seen])[1]).sum() if column.cycle else 0
+            found.append(length)
+        return found
 
-    def tail(self, length: int, level: float, rng: np.random.Generator) -> Probability:
-        return Probability.exactly(float(chdtrc(self.parameters, 2 * max(level, 0))))
+    def own_length(self, x: Floats, t: Ints) -> float:
+        total = sum(self._own_lengths(x, t))
+        if 1 < len(self.columns) < len(x) / 2:  # a common trend is no correlation
+            total -= _correlation(np.diff(self._deviations(x, t), axis=0))[1]
+        return total
 
-    def tail_bound(self, lengths: Ints, samples: float) -> TailBound:
-        """A χ² tail. The margins and the prices already allow for the errors of fit."""
-        d = self.parameters
-        scale = 2 / self._unsureness(lengths[None])
-        return lambda levels: np.log(chdtrc(d, scale * np.maximum(levels, 0)) + 1e-320)
+    def typical_length(self, x: Floats, t: Ints) -> float:
+        return sum(column.length(values, t) for column, values in zip(self.columns, x.T, strict=True))
+
+    def in_words(self, x: Floats, start: int, code: int | None) -> str:
+        deviations = np.ma.masked_invalid(self._deviations(x, start + np.arange(len(x))))
+        shifts = deviations.mean(0).filled(0)
+        usual = np.ma.masked_invalid(x).mean(0).filled(0) - shifts
+        words = [change_of_mean(shifts[None], usual, self.cov, self.names)]
+        if code in (1, None) and len(x) > 1:
+            is_shifted = (shifts**2 > np.diag(self.cov)).any()
+            spread = change_of_spread((deviations - shifts).filled(0), self.cov, self.names)
+            words = [*words, spread] if is_shifted else [spread]
+        return "; ".join(words)

@@ -8,12 +8,13 @@ with W a Wishart matrix. Both have closed-form moments.
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc, digamma, gammaln
 
 from ..core.arrays import Floats, Ints
 from ..core.probability import Probability
 from ..core.sums import Sums
-from .law import FITS, TILTS, Code, TailBound, chernoff_bound
+from .code import FITS, TILTS, TailBound, chernoff_bound
+from .encoded import Fit
 
 _TRIALS = 200_000
 
@@ -33,13 +34,13 @@ def _errors_of_fit(d: int, k: int, samples: float) -> tuple[Floats, Floats]:
     return variances, variances * rng.standard_normal((FITS, k)) ** 2 / (freedom + 1)
 
 
-def _log_mgf(code: Code, lengths: Ints, variances: Floats, shifts: Floats) -> tuple[Floats, Floats]:
+def _log_mgf(code: Fit, lengths: Ints, variances: Floats, shifts: Floats) -> tuple[Floats, Floats]:
     """θ, and log E exp(θ·ratio), of shape (fits, lengths, tilts)."""
     d = variances.shape[1]
     L = lengths[:, None]
-    theta = TILTS / np.maximum(variances.max(1), code != Code.MEAN)[:, None, None]
-    freedom = L - (code == Code.BOTH)
-    if code != Code.MEAN:
+    theta = TILTS / np.maximum(variances.max(1), code != Fit.MEAN)[:, None, None]
+    freedom = L - (code == Fit.BOTH)
+    if code != Fit.MEAN:
         steepest = (freedom - d + 1) / L
         theta = np.minimum(theta, TILTS * steepest)
     logs = drift = np.zeros(1)
@@ -49,7 +50,7 @@ def _log_mgf(code: Code, lengths: Ints, variances: Floats, shifts: Floats) -> tu
         rest = 1 - theta * variance
         logs = logs + np.log(rest)
         drift = drift + shift / rest
-    if code == Code.MEAN:
+    if code == Fit.MEAN:
         return theta, (theta * L * drift - logs) / 2
     # For the covariance alone this is a bound: a shift can only raise det W.
     power = theta * L / 2
@@ -58,23 +59,32 @@ def _log_mgf(code: Code, lengths: Ints, variances: Floats, shifts: Floats) -> tu
     return theta, gammas + power * (scales + drift) - (L / 2 - power) * logs
 
 
-def tail_bound(code: Code, d: int, k: int, lengths: Ints, samples: float) -> TailBound:
-    if code == Code.MEAN and samples == np.inf:
+def tail_bound(code: Fit, d: int, k: int, lengths: Ints, samples: float) -> TailBound:
+    if code == Fit.MEAN and samples == np.inf:
         return lambda levels: np.log(np.maximum(chdtrc(k, 2 * np.maximum(levels, 0)), 1e-320))[None]
     return chernoff_bound(*_log_mgf(code, lengths, *_errors_of_fit(d, k, samples)))
 
 
-def tail(code: Code, d: int, length: int, level: float, rng: np.random.Generator) -> Probability:
+def bartlett_tails(code: Fit, d: int, lengths: Ints) -> TailBound:
+    """For a covariance: χ²_k, scaled to the ratio's exact mean, as Bartlett's correction is."""
+    k = d * (d + 1) // 2 + d * (code == Fit.BOTH)
+    freedom = lengths - (code == Fit.BOTH)
+    mean_log_det = sum(digamma((freedom - i) / 2) + np.log(2 / lengths) for i in range(d))
+    scale = k / (-lengths / 2 * mean_log_det)
+    return lambda levels: np.log(chdtrc(k, scale * np.maximum(levels, 0)) + 1e-320)[None]
+
+
+def tail(code: Fit, d: int, length: int, level: float, rng: np.random.Generator) -> Probability:
     """Exact for the mean. Otherwise sampled from the law tilted by Chernoff's θ."""
-    if code == Code.MEAN:
+    if code == Fit.MEAN:
         return Probability.exactly(float(chdtrc(d, 2 * max(level, 0))))
     thetas, logs = map(np.ravel, _log_mgf(code, np.array([length]), *_errors_of_fit(d, d, np.inf)))
     best = np.argmin(logs - thetas * level)
     theta = thetas[best]
-    freedom = length - (code == Code.BOTH)
+    freedom = length - (code == Fit.BOTH)
     # In Bartlett's decomposition, the diagonal gives det W, and the rest only adds to the trace.
     diagonal = rng.chisquare(freedom - np.arange(d) - theta * length, (_TRIALS, d)) / (1 - theta)
-    rest = 2 * rng.standard_gamma((d * (d - 1) / 2 + d * (code == Code.BOTH)) / 2, _TRIALS)
+    rest = 2 * rng.standard_gamma((d * (d - 1) / 2 + d * (code == Fit.BOTH)) / 2, _TRIALS)
     ratios = (
         (diagonal - length * np.log(diagonal / length) - length).sum(1) + rest / (1 - theta)
     ) / 2

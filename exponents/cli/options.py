@@ -76,7 +76,8 @@ def dialect(command: Command) -> Command:
         ),
         click.option("--sheet", metavar="NAME", help="Of a workbook [the fullest visible one]."),
         click.option(
-            "--skip", type=click.IntRange(0), default=0, metavar="N", help="Its first N lines."
+            "--skip", type=click.IntRange(0), default=0, metavar="N",
+            help="Ignore its first N lines.",
         ),
         click.option(
             "--missing", multiple=True, metavar="MARK", help="A cell that is a gap, such as -9999."

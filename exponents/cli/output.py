@@ -42,13 +42,13 @@ def plot_to(path: Path, draw: "Callable[[Axes], object]", width: float = 6.4) ->
     save_figure(figure, path)
 
 
-def print_table(table: Columns) -> None:
+def print_table(table: Columns, err: bool = False) -> None:
     cells = [
         [name, *(cell_text(v, 6, "-") for v in column.tolist())] for name, column in table.items()
     ]
     widths = [max(map(len, column)) for column in cells]
     rows = zip(*cells, strict=True)
-    click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows))
+    click.echo("\n".join("  ".join(map(str.rjust, row, widths)) for row in rows), err=err)
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -12,29 +12,51 @@ from ..reading.source import Dialect, read_source
 from . import options, output, typed
 
 if TYPE_CHECKING:
-    from ..atypicality.law import Law
+    from ..atypicality import Law, Segment
     from ..reading.series import Series
 
 
 def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law":
-    from ..atypicality import Categorical, Gaussian, fit
-    from ..atypicality.markov import Markov
+    from ..atypicality import Categorical, Gaussian
+    from ..atypicality.choosing import law_for
 
-    data = series.values
-    inside = np.ones(len(series.rows), bool)
+    is_trained_on = np.ones(len(series.rows), bool)
     if train is not None:
         if not train.start < train.stop <= series.rows.max() + 1:
-            raise ValueError(f"--train must lie within the {len(data):,} samples, and not be empty")
-        inside = (series.rows >= train.start) & (series.rows < train.stop)
-        data = series.take(np.flatnonzero(inside)).values
-    if series.is_symbols:
-        alphabet = sorted(set(series.values.tolist())) if iid else None
-        return Categorical.fit(data, alphabet, robust=train is None) if iid else Markov.fit(data)
+            raise ValueError(
+                f"--train must lie within the {len(series.rows):,} samples, and not be empty"
+            )
+        is_trained_on = (series.rows >= train.start) & (series.rows < train.stop)
+    data = series.take(np.flatnonzero(is_trained_on)).values
+    if series.is_symbols and iid:
+        return Categorical.fit(data, sorted(set(series.values.tolist())), robust=train is None)
     if iid:
-        return Gaussian.fit(data, change or "mean", robust=train is None)
+        return Gaussian.fit_columns(data, change or "mean", robust=train is None)
+    if series.is_symbols or train is None:
+        return law_for(data)
     # The other samples become gaps, so that a cycle keeps its phase.
-    is_kept = np.broadcast_to(inside[:, None], series.values.shape)
-    return fit(series.values.where(is_kept), columns=series.values.columns)
+    return law_for(
+        series.values.where(np.broadcast_to(is_trained_on[:, None], series.values.shape))
+    )
+
+
+def _row(series: "Series", segment: "Segment") -> dict[str, Any]:
+    first, last = series.first_and_last(segment.start, segment.stop)
+    row: dict[str, Any] = {"start": min(first, last), "stop": max(first, last) + 1}
+    row |= {"bits": segment.bits, "p_value": segment.p_value}
+    if series.labels is not None:
+        row |= {"from": series.labels[first], "to": series.labels[last]}
+    return row | {"change": segment.change}
+
+
+def _print(title: str, rows: list[dict[str, Any]], err: bool) -> None:
+    if rows:
+        click.echo(title, err=err)
+        table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        table["p_value"] = np.array(
+            [f"{p:.2g}" if p > 1e-300 else "< 1e-300" for p in table["p_value"]]
+        )
+        output.print_table(table, err)
 
 
 @click.command()
@@ -74,12 +96,16 @@ def _fit(series: "Series", train: slice | None, iid: bool, change: Any) -> "Law"
 )
 @click.option("--max-length", type=typed.whole, default="1000", metavar="N", help="[1000]")
 @click.option("--top", type=click.IntRange(1), metavar="N", help="List only the N that save most.")
+@click.option(
+    "--next", "next_best", type=click.IntRange(0), default=3, metavar="N",
+    help="Show so many of those that do not pass [3].",
+)  # fmt: skip
 @options.plot
 @options.as_json
 def scan(
     file: str, columns: list[str] | None, label: str | None, symbols: bool, log_returns: bool,
     change: str | None, train: slice | None, top: int | None, plot: Path | None, as_json: bool,
-    kind: str, dialect: Dialect, **setting: Any,
+    kind: str, next_best: int, dialect: Dialect, **setting: Any,
 ) -> None:  # fmt: skip
     """Find the atypical stretches of a series.
 
@@ -87,7 +113,7 @@ def scan(
     are the file's own rows of data, counted from 0, and a stretch ends just before its stop.
     """
     with ticking("Scanning"):
-        from .. import atypicality
+        from ..atypicality.scanning import Scan
 
         source = read_source(file, dialect)
         iid = kind != "auto" or change is not None
@@ -97,38 +123,33 @@ def scan(
                 "the series is of symbols, and a Gaussian law or --change is for numbers"
             )
         series = series.without_gaps() if iid else series
-        x = series.values
         law = _fit(series, train, iid, change)
-        segments = atypicality.scan(x, law, columns=getattr(x, "columns", None), **setting)
-    share = sum(stop - start for start, stop, _ in segments) / len(x)
-    shown = sorted(sorted(segments, key=lambda segment: -segment.bits)[:top])
+        ranked = Scan(series.values, law, **setting).ranked(0, next_best)
+    passing = [segment for segment in ranked if segment.bits > 0]
+    others = ranked[len(passing) :]
+    shown = sorted(passing[:top])
     if plot:
         from ..plots import plot_scan
 
         marks = {"labels": series.labels, "rows": series.rows}
-        output.plot_to(plot, lambda ax: plot_scan(x, shown, **marks, ax=ax), width=9)
-    rows = []
-    for start, stop, bits in shown:
-        first, last = series.first_and_last(start, stop)
-        row: dict[str, Any] = {
-            "start": min(first, last),
-            "stop": max(first, last) + 1,
-            "bits": bits,
-        }
-        if series.labels is not None:
-            row |= {"from": series.labels[first], "to": series.labels[last]}
-        rows.append(row | {"change": law.describe(series.take(slice(start, stop)).values, start)})
-    # Under --json the account of the reading goes to standard error, where it is still seen.
+        output.plot_to(
+            plot, lambda ax: plot_scan(series.values, shown + others, **marks, ax=ax), width=9
+        )
+
+    # Under --json all but the stretches that pass goes to standard error, where it is still seen.
+    share = sum(stop - start for start, stop, _ in passing) / len(series.rows)
     click.echo(f"{series.usage}\nTypical law: {law}", err=as_json)
     click.echo(
-        f"Atypical stretches: {len(segments):,}, with {share:.1%} of the samples", err=as_json
+        f"Atypical stretches: {len(passing):,}, with {share:.1%} of the samples", err=as_json
     )
     if share > 0.6:
         click.echo(
             "warning: most of the series is flagged, so the typical law does not fit it", err=True
         )
+    rows = [_row(series, segment) for segment in shown]
     if as_json:
         output.print_json(rows)
-    elif rows:
-        click.echo()
-        output.print_table({name: np.array([row[name] for row in rows]) for name in rows[0]})
+    else:
+        _print("", rows, err=False)
+    title = "\nThe next best, which do not pass the level, and may well be chance:"
+    _print(title, [_row(series, segment) for segment in others], as_json)

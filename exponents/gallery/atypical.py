@@ -18,7 +18,7 @@ _COIN = at.Categorical([0.5, 0.5])
 
 def stretch_probability() -> Columns:
     length = np.unique(np.rint(np.geomspace(5, 10_000, 60))).astype(np.int64)
-    laws = {
+    laws: dict[str, at.Categorical | at.Gaussian] = {
         "binary, p = 0.3": at.Categorical([0.3, 0.7]),
         "Gaussian mean, k = 1": at.Gaussian(0, 1),
         "Gaussian mean, k = 3": at.Gaussian(np.zeros(3), np.eye(3)),

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..atypicality import Segment
 from ..core.arrays import Ints
+from ..reading.series import ABSENT, series_of_frame
 from .style import axes, legend_below, plain_text, series_styles
 
 _MOST_POINTS = 20_000
@@ -37,7 +38,7 @@ def plot_scan(
     Parameters
     ----------
     x, segments
-        The series, and what `scan` found.
+        The series, and what `scan` or `rank` found. Those that do not pass are only outlined.
     labels
         Such as dates, to mark the axis.
     rows
@@ -54,6 +55,10 @@ def plot_scan(
     >>> ax = plot_scan([0.1, -0.3, 9.0, 8.5, 0.2], [Segment(2, 4, 100.0)])
     """
     ax = axes(ax)
+    if labels is None and rows is None and (read := series_of_frame(x)) is not None:
+        read = read.take(np.argsort(read.rows)[np.count_nonzero(read.rows == ABSENT) :])
+        x = read.values
+        labels = read.labels
     values = np.asarray(list(x) if isinstance(x, str) else x)
     values = values.reshape(len(values), -1)[:, :_MOST_LANES]
     names = [plain_text(str(name)) for name in getattr(x, "columns", [])][:_MOST_LANES]
@@ -76,10 +81,13 @@ def plot_scan(
             ax.plot(*_thin((y - (high + low) / 2) / (high - low or 1) - lane), **line)
         ax.set_yticks(-np.arange(len(values.T)), names or list(map(str, range(len(values.T)))))
         ax.set_ylabel("Column, each on its own scale")
-    ax.broken_barh(
-        [(start - 0.5, stop - start) for start, stop, _ in segments], (0, 1), color=shade,
-        alpha=0.25, linewidth=0.8, transform=ax.get_xaxis_transform(), label="atypical stretch",
-    )  # fmt: skip
+    passing = [(start - 0.5, stop - start) for start, stop, bits in segments if bits > 0]
+    others = [(start - 0.5, stop - start) for start, stop, bits in segments if bits <= 0]
+    band: dict[str, Any] = {"linewidth": 0.8, "transform": ax.get_xaxis_transform()}
+    ax.broken_barh(passing, (0, 1), color=shade, alpha=0.25, label="atypical stretch", **band)
+    if others:
+        outline: dict[str, Any] = {"facecolor": "none", "edgecolor": "0.45", "linestyle": ":"}
+        ax.broken_barh(others, (0, 1), label="next best, below the level", **outline, **band)
     ax.set(xlim=(-0.5, len(values) - 0.5), xlabel="Sample")
     if labels is not None or rows is not None:
         ax.xaxis.set_major_locator(MaxNLocator(4 if labels is not None else 8, integer=True))

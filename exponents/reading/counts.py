@@ -85,25 +85,32 @@ def _is_samples(x: NDArray[Any], entries: Entries) -> bool:
     return True
 
 
-def _ends_in_total(x: NDArray[Any], names: Any, kind: str) -> bool:
-    """Whether the last row of x is called a total, and is one."""
-    if names is None or len(x) < 3 or 2 * x[-1, 0] != x[:, 0].sum():
-        return False
-    if (2 * x[-1] != x.sum(0)).any():
-        return False
-    if TOTAL.fullmatch(str(names[-1])):
-        return True
-    if x.size > 9:  # in a smaller table it may be chance
-        raise ValueError(f"the {kind} {names[-1]!r} is the total of the others; leave it out")
-    return False
+def _place_of_total(x: NDArray[Any], names: Any, kind: str) -> int | None:
+    """That of a first or last row of x that is called a total, and is one."""
+    if names is None or len(x) < 3:
+        return None
+    for place in len(x) - 1, 0:
+        doubled = 2.0 * x[place]
+        if doubled[0] != x[:, 0].sum() or (doubled != x.sum(0)).any():
+            continue
+        if TOTAL.fullmatch(str(names[place])):
+            return place
+        if x.size > 9:  # in a smaller table it may be chance
+            name = names[place] or place
+            raise ValueError(f"the {kind} {name!r} is the total of the others; leave it out")
+    return None
 
 
 def _without_totals(found: Reading) -> Reading:
-    if _ends_in_total(found.counts, found.labels, "row"):
-        found = replace(found, counts=found.counts[:-1], labels=found.labels[:-1])
+    if not isinstance(found.counts, np.ndarray):
+        return found
+    if (row := _place_of_total(found.counts, found.labels, "row")) is not None:
+        counts = np.delete(found.counts, row, 0)
+        found = replace(found, counts=counts, labels=np.delete(found.labels, row))
         found = found.noting("the row of totals is left out")
-    if found.symbols and _ends_in_total(found.counts.T, found.symbols, "column"):
-        found = replace(found, counts=found.counts[:, :-1], symbols=found.symbols[:-1])
+    if (column := _place_of_total(found.counts.T, found.symbols, "column")) is not None:
+        symbols = [s for y, s in enumerate(found.symbols or []) if y != column]
+        found = replace(found, counts=np.delete(found.counts, column, 1), symbols=symbols)
         found = found.noting("the column of totals is left out")
     return found
 
@@ -137,7 +144,7 @@ def _of_long(
     table.require(_are_counts(counts), columns[2:], f"{_A_COUNT}. {_FOR_SAMPLES}")
     cells = _summed(coo_array((counts, (grid.row_of, grid.column_of)), grid.shape))
     note = f"a line for each {'count' if len(columns) == 3 else 'event'}"
-    return Reading(cells, grid.rows, grid.columns.tolist(), usage.noting(note))
+    return _without_totals(Reading(cells, grid.rows, grid.columns.tolist(), usage.noting(note)))
 
 
 def _of_text(roles: Roles, K: Cells) -> Reading:
@@ -169,7 +176,10 @@ def counts_of_table(roles: Roles, entries: Entries, K: Cells) -> Reading:
     x = table.matrix(roles.data)
     if _is_samples(x, entries):
         return _counted(x, roles.labels, K, roles.usage)
-    table.require(_are_counts(x), roles.data, f"{_A_COUNT}. {_FOR_SAMPLES}")
+    if x.dtype.kind == "f":
+        table.require(~np.isnan(x), roles.data, "a count")
+    more = ", with --transpose if each column is a sequence; or see --decimal" * table.is_file
+    table.require(_are_counts(x), roles.data, f"{_A_COUNT}. {_FOR_SAMPLES}{more}")
     if len(roles.data) < 2:
         raise ValueError(f"{table.title} needs a column for each symbol. {roles.usage}")
     return _without_totals(Reading(x, roles.labels, roles.names, roles.usage))
@@ -191,6 +201,9 @@ def _of_anything(data: Any, entries: Entries, K: Cells) -> Reading:
         return _counted(rows, labels, K)
     if x.dtype.kind == "O" and x.ndim == 2 and all(isinstance(cell, Real) for cell in x.flat):
         x = x.astype(float)
+    kinds = {isinstance(cell, Real) for cell in x[:1].flat if cell is not None}
+    if x.dtype.names or (x.dtype.kind == "O" and x.ndim == 2 and kinds == {False, True}):
+        raise ValueError("the rows mix text and numbers; give a data frame, or the numbers alone")
     if x.dtype.kind not in "iuf":
         return _counted(rows, labels, K)
     x = np.ma.filled(x.astype(float), np.nan) if np.ma.is_masked(x) else np.asarray(x)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -78,6 +78,10 @@ def _delimiter_of(source: Source) -> str | None:
     return (dialect and dialect.delimiter) or None
 
 
+def _is_numeral(cell: str) -> bool:
+    return is_number(cell) or bool(re.fullmatch(r"\d[\d/:.T-]+", cell))
+
+
 def is_table(source: Source) -> bool:
     """Whether it has columns: of numbers, or with one number of cells in every line."""
     if source.must_be_table:
@@ -85,8 +89,8 @@ def is_table(source: Source) -> bool:
     if (delimiter := _delimiter_of(source)) is None:
         return False
     rows = [row for _, row in _records(head_of(source), delimiter) if any(row)]
-    if delimiter == " ":  # as in prose, so half of a line must be numbers
-        tabular = [row for row in rows if 2 * sum(map(is_number, row)) >= len(row) > 1]
+    if delimiter == " ":  # as in prose, so half of a line must be numbers, dates or times
+        tabular = [row for row in rows if 2 * sum(map(_is_numeral, row)) >= len(row) > 1]
     elif len(rows) > 2 and len(set(map(len, rows))) == 1:
         tabular = rows
     else:
@@ -101,6 +105,8 @@ class _Text:
         self.source = source
         self.delimiter = _delimiter_of(source) or ";"
         head = [row for _, row in islice(_records(head_of(source), self.delimiter), HEAD)]
+        missing = source.dialect.missing
+        head = [["n/a" if cell in missing else cell for cell in row] for row in head]
         self.layout = find_layout(source.path, head, source.dialect.header)
         self.width = len(self.layout.names)
         self.start = next((i for i in range(self.layout.start, len(head)) if head[i]), None)
@@ -157,8 +163,8 @@ class _Text:
 
     def refuse_two_readings(self) -> None:
         """One word above lines like 1,5 may be a title over two columns, or the name of one."""
-        has_title = any(len(row) == 1 for row in self.above) and not self.layout.has_header
-        are_pairs = self.width == 2 and all(map(hold_numbers, self.first_cells))
+        has_title = {len(row) for row in self.above if row} == {1}
+        are_pairs = self.width == 2 and all(map(is_number, chain(*self.first_cells)))
         if has_title and are_pairs and self.delimiter == "," != self.source.dialect.delimiter:
             line, row = next(self.records())
             raise ValueError(
@@ -186,7 +192,9 @@ def delimited_table(source: Source, is_series: bool, whole: bool) -> Table:
     decimal = decimal or decimal_mark(source.path, numbers, text.delimiter, whole)
     cells = text.parse(decimal, dict.fromkeys(words, object))
 
-    is_filled = np.asarray(cells.notna().to_numpy().any(1))
+    is_filled = np.asarray(cells[0].notna())
+    if not is_filled.all():
+        is_filled = np.asarray(cells.notna().to_numpy().any(1))
     is_labelled = bool(words) and text.width > 1
     kept = np.flatnonzero(is_filled)
     if is_series and not is_labelled:

@@ -5,7 +5,7 @@ import re
 
 from .source import Source
 
-_FASTA = re.compile(r"(\s*;.*\n)*\s*>")
+_FASTA = re.compile(r"(\s*[;#].*\n)*\s*>")
 _FASTQ = re.compile(r"\s*@.*\n([A-Za-z.*-]+\n)+\+")
 
 

@@ -24,15 +24,26 @@ def _column(name: Any, series: Any) -> Column:
     return Column(name, cells)
 
 
+def _index_columns(index: Any) -> list[Column]:
+    """A column for each level. Whole numbers with no name are what sorting or filtering leaves."""
+    columns = []
+    for level in map(index.get_level_values, range(index.nlevels)):
+        unnamed = "" if level.dtype.kind in "iu" else "the index"
+        name = unnamed if level.name is None else level.name
+        columns.append(Column(name, as_objects(level.tolist()), is_index=True))
+    return columns
+
+
 def frame_table(data: Any) -> Table:
     frame = as_frame(data)
     if 0 in frame.shape:
         raise ValueError("the data frame is empty")
     index = index_of(data)
+    columns = [] if index is None else _index_columns(data.index)
     return Table(
         "the data frame",
-        [_column(in_nfc(name), frame.get_column(name)) for name in frame.columns],
-        lambda row: f"row {row if index is None else index[row]!r}",
+        columns + [_column(in_nfc(name), frame.get_column(name)) for name in frame.columns],
+        lambda row: f"row {int(row) if index is None else index[row]!r}",
         None if index is None else as_objects(index),
         is_file=False,
     )

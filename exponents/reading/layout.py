@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
-from .cells import hold_numbers, is_gap, is_number, is_word
+import numpy as np
+
+from .cells import hold_numbers, is_gap, is_number, is_word, to_numbers
 
 HEAD = 300
 """The rows that show a table's layout."""
@@ -71,27 +72,48 @@ class _Shape:
         return has_units and (0 in self.numeric or self.lacks_label(row))
 
 
+def _are_numbered(names: list[int], later: list[Row], shape: _Shape, is_labelled: bool) -> bool:
+    """As by pandas, with 0, 1, 2, …; or by year."""
+    if names != list(range(names[0], names[0] + len(names))):
+        return False
+    if len(names) > 2 and (is_labelled or names[0] <= 1):
+        return True
+    below = [str(cell) for row in later for cell in shape.above_numbers(row)]
+    return names[0] == 0 and not any(re.fullmatch(r"-?\d\d?", cell) for cell in below)
+
+
+def _stands_out(row: Row, later: list[Row], shape: _Shape) -> bool:
+    """Whether half of its numbers lie further outside their columns' ranges than those are wide."""
+    far = 0
+    for c in shape.numeric:
+        own, *below = to_numbers([r[c] if c < len(r) else "" for r in [row, *later]], ".")
+        low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+        far += max(low - own, own - high) > high - low
+    return 2 * far >= len(shape.numeric)
+
+
 def _is_header(title: str, row: Row, later: list[Row], shape: _Shape) -> bool:
     """Of a first row that could be data: one that has numbers, or stands above symbols."""
-    if not shape.numeric:  # a name does not come again as a symbol
-        return all(row[-1] != other[-1] for other in later)
+    if not shape.numeric:  # a name is no sequence, and does not come again as a symbol
+        is_short = all(len(str(cell)) < 30 for cell in row)
+        return is_short and all(row[-1] != other[-1] for other in later)
     cells = shape.above_numbers(row)
     is_labelled = 0 not in shape.numeric and bool(shape.columns[0])
-    if any(map(is_word, cells)) or (is_labelled and shape.lacks_label(row)):
+    has_corner = len(shape.columns[0]) == len(shape.columns[-1]) and shape.used > 2
+    if (
+        any(map(is_word, cells))
+        or (row[0] == "" and has_corner)
+        or (is_labelled and shape.lacks_label(row))
+    ):
         return True
     names = [str(cell) for cell in _filled(cells)]
     if not all(map(str.isdecimal, names)):
         return False
 
-    # Numbered columns: pandas writes 0, 1, 2, …, and a table may have a column for each year.
     numbers = list(map(int, names))
-    steps = [b - a for a, b in pairwise(numbers)]
-    if set(steps) <= {1}:
-        below = [str(cell) for other in later for cell in shape.above_numbers(other)]
-        unlike_data = numbers[0] == 0 and not any(re.fullmatch(r"-?\d\d?", c) for c in below)
-        is_a_run = len(numbers) > 2 and (is_labelled or numbers[0] <= 1)
-        return row[0] == "" or unlike_data or is_a_run
-    if is_labelled and len(numbers) > 2 and min(steps) > 0:
+    if _are_numbered(numbers, later, shape, is_labelled):
+        return True
+    if is_labelled and len(set(numbers)) == len(numbers) > 1 and _stands_out(row, later, shape):
         raise ValueError(
             f"{title}: does the row {', '.join(map(str, row)):.60} name the columns? "
             "Give --header or --no-header"

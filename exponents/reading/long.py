@@ -70,49 +70,61 @@ def _refuse_to_choose(table: Table, first: Column, second: Column) -> None:
     )
 
 
-def _has_coded_symbols(roles: Roles, sequence: Column, symbol: Column) -> bool:
+def _has_coded_symbols(roles: Roles, sequence: Column, symbol: Column, count: Column) -> bool:
     """Whether two columns of numbers are symbols and counts, and not the counts of two symbols."""
     table = roles.table
-    if not Grid.of(table, sequence, symbol).has_no_cell_twice:
-        return False
-    if symbol.repeats or (roles.label_is_given and not roles.data_is_given):
+    if _COUNT.fullmatch(str(count.name)):
         return True
-    if roles.data_is_given:
+    if roles.data_is_given or not Grid.of(table, sequence, symbol).has_no_cell_twice:
         return False
+    if roles.label_is_given:
+        return True
     raise ValueError(
         f"{table.title}: does the column {symbol.name!r} hold symbols or counts? Give "
         f"{table.spelled('label', sequence.name)} or {table.spelled('columns', roles.names)}"
     )
 
 
+def _beside_the_label(roles: Roles) -> list[Column]:
+    """The columns that could be a symbol and a count, in that order. A constant one is neither."""
+    found = [column for column in roles.data if column.varies or _COUNT.fullmatch(str(column.name))]
+    if len(found) == 1 and found[0].holds_numbers:
+        found += [c for c in roles.unused if c.name != "" and not c.holds_numbers and c.varies][:1]
+    return sorted(found, key=lambda c: (c.holds_numbers, bool(_COUNT.fullmatch(str(c.name)))))
+
+
+def _with_sequence_first(roles: Roles, label: Column, others: list[Column]) -> list[Column]:
+    """The sequence is the label, unless the table's order or its names suggest the other one."""
+    columns = roles.table.columns
+    symbol = others[0]
+    if roles.label_is_given or _names_sequences(label) or not symbol.repeats:
+        return [label, symbol]
+    comes_first = min(map(columns.index, others)) < columns.index(label)
+    if comes_first and _names_sequences(symbol):
+        return [symbol, label]
+    if comes_first or _names_sequences(symbol):
+        _refuse_to_choose(roles.table, label, symbol)
+    return [label, symbol]
+
+
 def long_columns(roles: Roles) -> list[Column]:
     """Those of the sequence, of the symbol, and perhaps of the count. A wide table has none."""
-    table = roles.table
-    sequence = roles.label
-    others = list(roles.data)
-    counts = [column for column in others if _COUNT.fullmatch(str(column.name))]
-    if sequence is None:
-        if len(others) == 3 and counts and others[0].repeats and not roles.data_is_given:
-            _refuse_to_choose(table, *[column for column in others if column is not counts[0]])
+    label = roles.label
+    others = _beside_the_label(roles)
+    if label is None:
+        has_counts = len(others) == 3 and _COUNT.fullmatch(str(others[2].name))
+        if has_counts and others[0].repeats and not roles.data_is_given:
+            _refuse_to_choose(roles.table, *others[:2])
         return []
-    if len(others) > 2 or not sequence.repeats:
+    if len(others) > 2 or not label.repeats:
         return []
-    if len(others) == 1 and others[0].holds_numbers:  # the symbols may be text beside it
-        others = [c for c in roles.unused if not c.holds_numbers and c.varies][:1] + others
-    others.sort(key=lambda column: (column.holds_numbers, column in counts))  # the count is last
-    symbol = others[0]
-
-    if not symbol.holds_numbers and not (symbol.repeats or others[-1].holds_numbers):
-        return []  # each line is a whole sequence
-    if len(others) == 2 and not others[1].holds_numbers:
-        return []
-    are_both_numbers = len(others) == 2 and symbol.holds_numbers
-    if are_both_numbers and not _has_coded_symbols(roles, sequence, symbol):
-        return []
-    if not roles.label_is_given and symbol.repeats and not _names_sequences(sequence):
-        comes_first = table.columns.index(symbol) < table.columns.index(sequence)
-        if comes_first and _names_sequences(symbol):
-            return [symbol, sequence, *others[1:]]
-        if comes_first or _names_sequences(symbol):
-            _refuse_to_choose(table, sequence, symbol)
-    return [sequence, *others]
+    match [column.holds_numbers for column in others]:
+        case [True] | [False, True]:  # a sample, or a symbol and its count
+            is_long = True
+        case [False]:  # a symbol, unless each line has a whole sequence
+            is_long = others[0].repeats
+        case [True, True]:
+            is_long = _has_coded_symbols(roles, label, *others)
+        case _:
+            is_long = False
+    return [*_with_sequence_first(roles, label, others), *others[1:]] if is_long else []

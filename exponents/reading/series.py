@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, permutations
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from ..core.labels import index_of, is_frame
 from .counts import TOTAL
 from .frames import frame_table
 from .long import Grid
-from .roles import Roles, Usage
-from .table import Column, listing
+from .roles import IDENTIFIER, Roles, Usage
+from .table import Column, as_objects, listing
 
 ABSENT = -1
 """The row of a time that has none."""
@@ -71,27 +71,34 @@ def _of_numbers(x: Floats, names: list[Any], labels: Any, usage: Usage) -> Serie
     return Series(DataFrame(x, columns=names, copy=False), np.arange(len(x)), labels, usage)
 
 
-def _clock_beside(roles: Roles) -> tuple[Column, Column] | None:
-    """A column of dates, and the next one, if that has the times of day."""
+def _with_clock(roles: Roles) -> Roles:
+    """Join a column of dates and the next one, if that has the times of day."""
     spare = [column for column in roles.table.columns if column.sample and column not in roles.data]
     for dates, clock in pairwise(spare):
         if all(re.fullmatch(r"\d\d?:\d\d[\d:.]*( ?[AP]M)?", str(cell)) for cell in clock.sample):
-            return dates, clock
-    return None
+            times = as_objects([f"{a} {b}" for a, b in zip(dates.text, clock.text, strict=True)])
+            label = Column(f"{dates.name} and {clock.name}", times)
+            return replace(roles, label=label, unused=[c for c in spare if c not in (dates, clock)])
+    return roles
 
 
-def _side_by_side(roles: Roles, x: Floats) -> Series | None:
-    """Several series in one long table, as columns."""
-    keys = [key for key in (roles.label, *roles.unused[:2]) if key is not None and key.sample]
-    for time, name in permutations([key for key in keys if len(keys) > 1 and key.repeats], 2):
+def _side_by_side(roles: Roles) -> Series | None:
+    """Several series in one long table, as columns. Their names may be numbers."""
+    time = roles.label
+    if time is None or len(roles.data + roles.unused) < 2 or not time.repeats:
+        return None
+    for name in roles.unused + roles.data:
+        if not (name.is_filled.all() and name.repeats):
+            continue
         grid = Grid.of(roles.table, time, name)
-        if grid.is_nearly_full and len(grid.rows) > len(grid.columns):
-            wide = np.full((*grid.shape, x.shape[1]), np.nan)
-            wide[grid.row_of, grid.column_of] = x
-            names = [f"{column} {own}" for own in grid.columns for column in roles.names]
-            amount = f"{len(x):,} rows, as {len(wide):,} samples by {name.name}"
-            unused = [key.name for key in keys + roles.unused[2:] if key not in (time, name)]
-            usage = Usage(amount, names, time.name, unused, roles.table.notes)
+        data = [column for column in roles.data if column is not name]
+        if data and grid.is_nearly_full and len(grid.rows) > len(grid.columns):
+            wide = np.full((*grid.shape, len(data)), np.nan)
+            wide[grid.row_of, grid.column_of] = roles.table.matrix(data)
+            names = [f"{column.name} {own}" for own in grid.columns for column in data]
+            amount = f"{len(roles.table):,} rows, as {len(wide):,} samples by {name.name}"
+            usage = replace(roles, unused=[c for c in roles.unused if c is not name]).usage
+            usage = replace(usage, amount=amount, columns=names)
             return _of_numbers(wide.reshape(len(wide), -1), names, grid.rows, usage)
     return None
 
@@ -113,13 +120,6 @@ def _as_saved(roles: Roles, symbols: bool, returns: bool) -> Series:
     usage = roles.usage
     if labels is not None and TOTAL.fullmatch(str(labels[-1])) and labels[-1] not in labels[:-1]:
         raise ValueError(f"{table.title}, {table.place(len(table) - 1)} is a total; remove it")
-    if pair := _clock_beside(roles):
-        labels = np.array(
-            [f"{a} {b}" for a, b in zip(*(c.text for c in pair), strict=True)], object
-        )
-        unused = [column.name for column in roles.unused if column not in pair]
-        usage = replace(usage, label=f"{pair[0].name} and {pair[1].name}", unused=unused)
-
     if not returns and (symbols or not any(column.holds_numbers for column in roles.data)):
         if len(roles.data) > 1:
             raise ValueError(
@@ -131,19 +131,18 @@ def _as_saved(roles: Roles, symbols: bool, returns: bool) -> Series:
     table.require(~np.isinf(x), roles.data, "a plain number")
     if returns:
         table.require(~(x <= 0), roles.data, "a positive price")
-    series = (None if pair else _side_by_side(roles, x)) or _of_numbers(
-        x, roles.names, labels, usage
-    )
+    series = _side_by_side(roles) or _of_numbers(x, roles.names, labels, usage)
     if (mark := _suspected_mark(x)) is not None:
         remedy = f"give --missing {mark:g}" if table.is_file else "replace it with NaN"
         series = series.noting(f"{mark:g} lies far from all else: if it marks a gap, {remedy}")
     return series
 
 
-def _in_order_of_time(series: Series, title: str) -> Series:
+def _in_order_of_time(series: Series, roles: Roles) -> Series:
     from .times import in_order_of_time
 
-    rows, slots = in_order_of_time(title, series.labels)
+    are_ids = roles.label is not None and bool(IDENTIFIER.fullmatch(str(roles.label.name)))
+    rows, slots = in_order_of_time(roles.table.title, series.labels, are_ids)
     if rows[0] > 0:
         series = series.take(rows).noting("newest first, so read from the last row up")
     absent = slots[-1] + 1 - len(slots)
@@ -163,11 +162,12 @@ def _in_order_of_time(series: Series, title: str) -> Series:
 def series_of_table(roles: Roles, symbols: bool = False, returns: bool = False) -> Series:
     """With `symbols`, numbers are taken for symbols. `returns` are those of prices, as logs."""
     roles.refuse_doubts()
+    roles = _with_clock(roles)
     series = _as_saved(roles, symbols, returns)
     if gaps := np.count_nonzero(series.gaps.any(1)):
         series = series.noting(f"rows with gaps, which keep their places: {gaps:,}")
     if series.labels is not None and len(series.rows) > 2:
-        series = _in_order_of_time(series, roles.table.title)
+        series = _in_order_of_time(series, roles)
     if returns:  # a return belongs to the later of its two rows
         changes = np.log(series.values).ffill().diff().mask(series.values.isna())
         return replace(series, values=changes).take(slice(1, None))

@@ -29,6 +29,7 @@ class Column:
     name: Any
     cells: NDArray[Any]
     reread: Callable[[], NDArray[Any]] | None = None  # for `text`, if the cells were converted
+    is_index: bool = False  # of a data frame
 
     @property
     def is_parsed(self) -> bool:
@@ -43,28 +44,32 @@ class Column:
 
     @cached_property
     def is_filled(self) -> Bools:
+        if self.cells.dtype.kind in "iu":
+            return np.ones(len(self.cells), bool)
         return ~np.isnan(self.cells) if self.is_parsed else np.not_equal(self.cells, np.array(None))
 
     @cached_property
     def sample(self) -> list[Any]:
         """Filled cells from all along it."""
-        rows = np.flatnonzero(self.is_filled)
-        return self.cells[rows[:: len(rows) // _SAMPLED + 1]].tolist()
+        filled = self.cells if self.is_filled.all() else self.cells[self.is_filled]
+        return filled[:: len(filled) // _SAMPLED + 1].tolist()
 
     @cached_property
     def holds_numbers(self) -> bool:
-        return bool(self.sample) and (self.is_parsed or hold_numbers(self.sample))
+        if self.is_index or not self.sample:
+            return False
+        return self.is_parsed or hold_numbers(self.sample)
 
     @property
     def varies(self) -> bool:
+        if len(set(self.sample)) > 1:
+            return True
         filled = self.cells[self.is_filled]
         return bool((filled != filled[:1]).any())
 
     @cached_property
     def repeats(self) -> bool:
         """Whether a value comes 1.5 times or more, on average."""
-        if (self.cells[:_SAMPLED] == self.cells[0]).all():
-            return True
         return len(self.cells) >= 1.5 * len(set(self.cells.tolist()))
 
 
@@ -129,7 +134,7 @@ class Table:
         values = to_numbers(cells, decimal or ".")
         is_read = ~np.isnan(values)
         is_read[~is_read] = [is_gap(cell) for cell in distinct[~is_read]]
-        need = "a plain number"
+        need = "a plain number, with no unit"
         if self.is_file:
             need += ". Give a mark for gaps with --missing, or the data with --columns"
         self.require(np.append(is_read, True)[codes], [column], need)  # a gap's code is −1

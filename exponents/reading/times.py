@@ -15,7 +15,7 @@ from .cells import hold_numbers, to_numbers
 from .roles import drift
 
 _DAY = 86_400.0  # seconds
-_MOST_STRETCHED = 20  # times the rows: a series that would be nearly all gaps is not regular
+_DIGITS = "%Y%m%d%H%M%S"
 
 
 def _seconds(cells: Any, spelling: str, dayfirst: bool = False) -> Floats | None:
@@ -32,6 +32,7 @@ def _spellings(sample: NDArray[Any]) -> Iterator[list[tuple[str, bool]]]:
     texts = [cell for cell in sample if isinstance(cell, str)]
     some = texts[:: len(texts) // 5 + 1]
     guessed = {guess_datetime_format(text, dayfirst) for text in some for dayfirst in (False, True)}
+    guessed.add("%b-%y")  # Excel's, for a month
     yield [(form, False) for form in guessed if form and not re.match(r"%Y.?%d", form)]
 
     # Each cell is now read by itself, which would swap a day and a month where it had to.
@@ -59,7 +60,8 @@ def _slots(times: Floats, are_dates: bool) -> Ints:
         return irregular
     steps = np.maximum(np.rint(intervals / step), 1)
     is_on_grid = np.abs(intervals / step - steps) < 0.2  # months differ by a tenth
-    if is_on_grid.mean() < 0.95 or steps.sum() > _MOST_STRETCHED * len(times):
+    most_slots = len(times) * (20 if are_dates else 2)  # 2024.12 is not 89 steps from 2025.01
+    if is_on_grid.mean() < 0.95 or steps.sum() > most_slots:
         return irregular
     slots = np.append(0, steps.cumsum()).astype(np.int64)
 
@@ -76,10 +78,15 @@ def _readings(labels: NDArray[Any]) -> tuple[list[Floats], bool]:
     """Each way to read the labels as times, and whether they are dates."""
     sample = labels[:: len(labels) // 100 + 1].tolist()
     if not hold_numbers(sample):
-        return _dates(labels), True
-    for digits, spelling in (8, "%Y%m%d"), (6, "%Y%m"):
-        could_be_dates = all(re.fullmatch(rf"(19|20)\d{{{digits - 2}}}", str(c)) for c in sample)
-        if could_be_dates and (seconds := _seconds(labels.astype(str), spelling)) is not None:
+        if found := _dates(labels):
+            return found, True
+        starts_with_year = all(re.match(r"(19|20)\d\d\D", str(cell)) for cell in sample)
+        ranks = np.unique(labels.astype(str), return_inverse=True)[1] if starts_with_year else None
+        return [] if ranks is None else [ranks.astype(float)], False
+    digits = len(str(sample[0]))
+    if digits in (6, 8, 10, 12, 14) and all(re.fullmatch(r"(19|20)\d+", str(c)) for c in sample):
+        seconds = _seconds(labels.astype(str), _DIGITS[: digits - 2])
+        if seconds is not None:
             return [seconds], True
     try:
         return [labels.astype(float)], False
@@ -87,8 +94,11 @@ def _readings(labels: NDArray[Any]) -> tuple[list[Floats], bool]:
         return [to_numbers(labels.tolist(), ",")], False
 
 
-def in_order_of_time(title: str, labels: NDArray[Any]) -> tuple[Ints, Ints]:
-    """The rows, oldest first, and the slot of each. Labels that are not times leave them alone."""
+def in_order_of_time(title: str, labels: NDArray[Any], are_ids: bool) -> tuple[Ints, Ints]:
+    """The rows, oldest first, and the slot of each. Labels that are not times leave them alone.
+
+    Ids show absent rows if they rise, and say nothing of the order.
+    """
     rows = np.arange(len(labels))
     with warnings.catch_warnings(action="ignore"):  # pandas warns of each spelling that it tries
         readings, are_dates = _readings(labels)
@@ -98,9 +108,9 @@ def in_order_of_time(title: str, labels: NDArray[Any]) -> tuple[Ints, Ints]:
             f"{title}: the order of the rows depends on whether {labels[0]!r} starts with the day "
             "or the month; write the dates like 2024-03-31"
         )
-    if are_dates and drifts == {0} and len(np.unique(readings[0])) == len(rows):
+    if are_dates and drifts == {0} and len(np.unique(readings[0])) > 0.9 * len(rows):
         raise ValueError(f"{title}: the rows are not in the order of their dates; sort them")
-    if drifts == {-1}:
+    if drifts == {-1} and (are_dates or not are_ids):
         rows = rows[::-1]
-    grids = [_slots(times[rows], are_dates) for times in readings if drift(times)]
+    grids = [_slots(times[rows], are_dates) for times in readings if drift(times[rows]) > 0]
     return rows, min(grids, key=lambda slots: slots[-1], default=np.arange(len(rows)))

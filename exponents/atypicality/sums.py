@@ -7,9 +7,9 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.compiled import inlined
-from .law import Code, Encoded
+from .encoded import Encoded, Fit
 
-_SYMBOLS, _MEAN, _, _BOTH, _LEVEL = map(int, Code)
+_SYMBOLS, _MEAN, _, _BOTH, _LEVEL, _TRANSITIONS = map(int, Fit)
 
 RIDGE = 1e-9
 """Added to a stretch's whitened variances, so that a stuck stretch has a finite cost."""
@@ -19,7 +19,11 @@ ZERO, SAMPLE, REACH, FIRST = 0, 1, 2, 3  # rows of the table of sums
 
 def width_of(code: int, d: int) -> int:
     """The number of a stretch's sufficient statistics."""
-    return d if code in (_SYMBOLS, _LEVEL) else d + 1 if code == _MEAN else d + d * (d + 1) // 2
+    if code == _TRANSITIONS:
+        return d * d
+    if code in (_SYMBOLS, _LEVEL):
+        return d
+    return d + 1 if code == _MEAN else d + d * (d + 1) // 2
 
 
 def tables_for(series: Encoded, longest: int) -> Floats:
@@ -41,8 +45,8 @@ def tables_for(series: Encoded, longest: int) -> Floats:
 @inlined
 def statistics(code: int, values: Floats, t: int, d: int, sums: Floats) -> None:
     """Put sample t's sufficient statistics in the row SAMPLE."""
-    if code == _SYMBOLS:
-        for y in range(d):
+    if code in (_SYMBOLS, _TRANSITIONS):
+        for y in range(sums.shape[1]):
             sums[SAMPLE, y] = values[t, 0] == y
         return
     if code == _LEVEL:
@@ -110,10 +114,12 @@ def cost(
         for a in range(d):
             total += (sums[i, a] + sums[j, a]) ** 2
         return max(sums[i, d] + sums[j, d] - total * scale, 0.0) / 2
-    if code == _SYMBOLS:
-        count = 0.0  # it falls short of the length by the gaps
-        for y in range(d):
-            count += sums[i, y] + sums[j, y]
-            total += tables[1, np.uint64(sums[i, y] + sums[j, y])]
-        return tables[1, np.uint64(count)] - total
+    if code in (_SYMBOLS, _TRANSITIONS):  # Σ over contexts of n·log n − Σ_y n_y·log n_y
+        for context in range(d if code == _TRANSITIONS else 1):
+            count = 0.0  # in all, it falls short of the length by the gaps
+            for y in range(context * d, context * d + d):
+                count += sums[i, y] + sums[j, y]
+                total -= tables[1, np.uint64(sums[i, y] + sums[j, y])]
+            total += tables[1, np.uint64(count)]
+        return total
     return length * (_log_det(code, sums, r, s, d, scale, work) + d) / 2
