@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from events import EVENTS, is_found
 from noises import NOISES
 from timing import heading, row
 
@@ -43,6 +44,11 @@ def short(name):
         [covers(at.scan(rng.standard_normal(100) + shift), 0, 28) for _ in range(SERIES)]
     )
     return name, f"{alarms:.1%}", f"{power:.0%}"
+
+
+def event(name):
+    cases = (EVENTS[name](np.random.default_rng(seed)) for seed in range(SERIES // 5))
+    return name, f"{np.mean([is_found(at.scan(x), stretch) for x, stretch in cases]):.0%}"
 
 
 def normal(d, change, mean=0, sd=1):
@@ -91,6 +97,9 @@ if __name__ == "__main__":
         for cells in pool.map(chosen, NOISES):
             row(*cells)
         row(*brief.result())
+        heading("Event, with the law chosen", "Found")
+        for cells in pool.map(event, EVENTS):
+            row(*cells)
         heading("I.i.d. law; change", "Given", "Fitted to 500 others", "Fitted to itself")
         for cells in pool.map(given, GIVEN):
             row(*cells)

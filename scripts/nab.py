@@ -1,8 +1,8 @@
-"""The default scan on labelled series, such as those of the Numenta Anomaly Benchmark.
+"""The ranking on labelled series, such as those of the Numenta Anomaly Benchmark.
 
 Give a folder that has a file NAME.csv or NAME.csv.gz for each series, with its values in the last
-column, and windows.csv, with the columns series, start and stop. A series scores
-2·hits/(hits + false stretches + windows), where a hit is a window that some stretch meets.
+column, and windows.csv, with the columns series, start and stop. A series gets as many ranked
+stretches as it has windows. A window is hit if one of those starts or ends in it.
 """
 
 import sys
@@ -15,25 +15,25 @@ from timing import heading, row
 from exponents import atypicality as at
 
 
-def judged(x, windows):
-    found = at.scan(x, law := at.fit(x))
-    meets = np.array([[s.start < b and a < s.stop for a, b in windows] for s in found], bool)
-    meets = meets.reshape(len(found), len(windows))
-    hits, false = meets.any(0).sum(), (~meets.any(1)).sum()
-    flagged = sum(s.stop - s.start for s in found) / len(x)
-    return law, hits, false, flagged, 2 * hits / max(hits + false + len(windows), 1)
+def hits(stretches, windows):
+    return sum(
+        any(a <= start < b or a < stop <= b for start, stop, _ in stretches) for a, b in windows
+    )
 
 
 if __name__ == "__main__":
-    folder, scores = Path(sys.argv[1]), []
+    folder = Path(sys.argv[1])
     labels = pd.read_csv(folder / "windows.csv")
-    heading("Series", "Typical law", "Windows hit", "False stretches", "Flagged", "Score")
+    heading("Series", "Windows", "Hit by the ranking", "Stretches that pass", "Hit by those")
+    total = np.zeros(4, int)
     for path in sorted(set(folder.glob("*.csv*")) - {folder / "windows.csv"}):
         name = path.name.split(".")[0]
         windows = labels.loc[labels.series == name, ["start", "stop"]].to_numpy()
-        law, hits, false, flagged, score = judged(pd.read_csv(path).iloc[:, -1].to_numpy(), windows)
-        score_text = f"{score:.2f}" if len(windows) else "–"
-        row(name, law, f"{hits} of {len(windows)}", false, f"{flagged:.1%}", score_text)
-        scores += [(flagged, score)] * bool(len(windows))
-    flagged, score = np.mean(scores, axis=0)
-    row("mean of those with windows", "", "", "", f"{flagged:.1%}", f"{score:.2f}")
+        x = pd.read_csv(path).iloc[:, -1].to_numpy()
+        law = at.fit(x)
+        ranked = at.rank(x, law, max(len(windows), 1))
+        passing = at.scan(x, law)
+        counts = len(windows), hits(ranked, windows), len(passing), hits(passing, windows)
+        row(name, *counts)
+        total += counts
+    row("all", *total)

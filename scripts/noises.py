@@ -33,6 +33,15 @@ def three_columns(rng, n):
     return x + x[:, [1, 2, 0]] / 2
 
 
+def garch(rng, n):
+    x = rng.standard_normal(n)
+    variance = 1.0
+    for t in range(n):
+        x[t] *= np.sqrt(variance)
+        variance = 0.02 + 0.1 * x[t] ** 2 + 0.88 * variance
+    return x
+
+
 NOISES = {
     "normal": lambda rng, n: rng.standard_normal(n),
     "AR(1) at 0.5": autoregression(0.5),
@@ -46,6 +55,13 @@ NOISES = {
     "t₃": lambda rng, n: rng.standard_t(3, n),
     "t₈": lambda rng, n: rng.standard_t(8, n),
     "log-normal": lambda rng, n: rng.lognormal(0, 0.7, n),
+    "Cauchy": lambda rng, n: rng.standard_cauchy(n),
+    "Pareto, of index 3": lambda rng, n: rng.pareto(3, n),
+    "GARCH(1, 1)": garch,
+    "a random walk": lambda rng, n: rng.standard_normal(n).cumsum(),
+    "AR(1) at 0.98, plus gamma noise": lambda rng, n: (
+        autoregression(0.98)(rng, n) / 5 + rng.gamma(2, size=n)
+    ),
     "uniform": lambda rng, n: rng.random(n),
     "Poisson(0.05)": poisson(0.05),
     "Poisson(2)": poisson(2),

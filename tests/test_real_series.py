@@ -1,17 +1,19 @@
 """The scan with a law that it chooses itself."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from events import EVENTS, is_found
 from helpers import close
+from noises import NOISES as MORE_NOISES
 from scipy.signal import lfilter
 
 from exponents import atypicality as at
-from exponents.atypicality.law import Law
-from exponents.atypicality.serial import Serial
+from exponents.atypicality.search import run_program
 
 T = np.arange(1500)
 NOISES = {
@@ -71,19 +73,105 @@ def test_units_spikes_and_gaps():
 
 
 @pytest.mark.parametrize("phi", [[0.9], [1.2, -0.5], [-0.7]])
-def test_the_scan_of_a_dependent_series_equals_a_brute_force_search(phi, monkeypatch):
-    monkeypatch.setattr(Serial, "tidied", Law.tidied)
-    x = lfilter([1], [1, *-np.array(phi)], np.random.default_rng(0).normal(size=400))
+def test_the_level_of_a_dependent_series_equals_a_brute_force_search(phi):
+    """The likelihood ratio is written out, with the filter as a matrix."""
+    x = lfilter([1], [1, *-np.array(phi)], np.random.default_rng(0).normal(size=200))
+    x[-5:] = np.nan  # so that no stretch's last jump lies beyond the series
     law = at.fit(x)
-    series, best = law.encode(x), np.zeros(401)
-    sums, V = np.append(0, series.values.cumsum()), series.variances(150)[0]
-    for j in range(1, 401):
-        lengths = np.arange(1, min(j, 150) + 1)
-        savings = (sums[j] - sums[j - lengths]) ** 2 / (2 * V[lengths]) - law.price(lengths, 1.0)
+    level = law.codes[0]
+    series = law.encode(law.prepared(x), np.arange(200))[0]
+    u = np.nan_to_num(law.innovations(law.prepared(x), np.arange(200))[:, 0])
+    a = level.filters[0]
+    best = np.zeros(201)
+    for j in range(1, 201):
+        best[j] = best[j - 1]
+        for length in range(1, min(j, 60) + 1):
+            shift = np.convolve(np.ones(length), a)
+            variance = shift @ shift + (length * a.sum()) ** 2 / law.fitted
+            seen = u[j - length : j + len(a) - 1]
+            saving = (shift[: len(seen)] @ seen) ** 2 / (2 * variance) - level.price(length, 1.0)
+            best[j] = max(best[j], best[j - length] + saving)
+    lengths, costs = run_program(series, level, 1.0, 1, 60)
+    saved, j = 0.0, 200
+    while j:
+        saved -= costs[j]
+        j -= max(lengths[j], 1)
+    assert saved == close(best[-1], 1e-6)
+
+
+@pytest.mark.parametrize("name", EVENTS)
+def test_events_that_anyone_sees(name):
+    cases = (EVENTS[name](np.random.default_rng(seed)) for seed in range(3))
+    assert all(is_found(at.scan(x), stretch) for x, stretch in cases)
+
+
+@pytest.mark.parametrize("name", ["GARCH(1, 1)", "Cauchy", "a random walk"])
+def test_wild_noises_raise_few_alarms(name):
+    rng = np.random.default_rng(0)
+    assert sum(bool(at.scan(MORE_NOISES[name](rng, 1500))) for _ in range(12)) <= 1
+
+
+def test_the_result_says_which_code_it_took():
+    rng = np.random.default_rng(0)
+    for name, words in [
+        ("a tripled spread", r"spread × (2\.[6-9]|3)"),
+        ("a stuck sensor", "spread × 0"),
+        ("five series that move in step", "correlation"),
+        ("150 alternating bits", "memory: chance of"),
+    ]:
+        assert re.search(words, at.scan(EVENTS[name](rng)[0])[0].change)
+
+
+def test_ranked_p_values_are_calibrated_and_those_that_pass_come_first():
+    rng, law = np.random.default_rng(0), at.Gaussian(0, 1)
+    best = np.array([at.rank(rng.normal(size=300), law, 1)[0].p_value for _ in range(300)])
+    for level in 0.05, 0.2:
+        assert level / 3 < np.mean(best <= level) < level + 2.5 * np.sqrt(level / 300)
+    x = rng.normal(size=3000)
+    x[500:2000] += 5
+    for ranked in at.rank(x, law, 6), at.rank(np.append(x, rng.normal(size=1000)), top=6):
+        assert (len(ranked), ranked[0].stop - ranked[0].start) == (6, 1500)
+        assert [s.bits > 0 for s in ranked] == [s.p_value < 0.01 for s in ranked]
+        assert sorted(s.p_value for s in ranked) == [s.p_value for s in ranked]
+        assert np.diff(np.array(sorted(s[:2] for s in ranked)).ravel()).min() >= 0
+
+
+def test_a_scan_does_not_depend_on_earlier_ones():
+    tau = at.default_tau(at.Categorical([0.5, 0.5]), 1000)
+    at.scan([0, 1] * 500, at.Categorical.fit([0, 1] * 200))
+    assert at.default_tau(at.Categorical([0.5, 0.5]), 1000) == tau
+
+
+def on_a_circle(theta):
+    return [2 * np.cos(theta[0]), 2 * np.sin(theta[0]), 0]
+
+
+def test_a_nonlinear_signal_equals_a_brute_force_search():
+    law = at.Gaussian(np.zeros(3), np.eye(3), signal=on_a_circle, bounds=[(-np.pi, np.pi)])
+    x = np.random.default_rng(0).normal(size=(150, 3))
+    x[20:40] += on_a_circle([1])
+    x[90:110, 2] += 3  # which is no such signal
+    best = np.zeros(151)
+    for j in range(1, 151):
+        lengths = np.arange(1, j + 1)
+        radii = np.linalg.norm(x[:j, :2][::-1].cumsum(0), axis=1) / lengths
+        savings = lengths / 2 * (4 * radii - 4) - 1.5 * np.log(lengths) - 3 * np.log(2)
         best[j] = max(best[j - 1], (best[j - lengths] + savings).max())
-    assert sum(s.bits for s in at.scan(x, law, 1, max_length=150)) * np.log(2) == close(
-        best[-1], 1e-6
-    )
+    assert sum(s.bits for s in at.scan(x, law, 3)) * np.log(2) == close(best[-1], 1e-6)
+    (found,) = at.scan(x, law)
+    assert near([found[:2]], 20, 40)
+    assert float(found.change.split("(")[1].split(")")[0]) == pytest.approx(1, abs=0.3)
+    rng, tau = np.random.default_rng(1), at.default_tau(law, 200, 0.1)
+    assert sum(bool(at.scan(law.draw(200, rng), law, tau)) for _ in range(200)) <= 28
+
+
+def test_the_command_shows_the_next_best_apart(run):
+    np.savetxt("t.txt", np.random.default_rng(0).normal(size=500))
+    before, after = run("scan t.txt --plot t.svg").out.split("do not pass the level")
+    assert "Atypical stretches: 0" in before
+    assert after.count("from") == 3
+    assert "next best" in Path("t.svg").read_text()
+    assert json.loads(run("scan t.txt --json").out) == []
 
 
 def test_markov_symbols():

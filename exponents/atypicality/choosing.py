@@ -20,7 +20,7 @@ from .cycle import periods
 from .law import Chosen, Law
 from .margins import resolution
 from .markov import Markov, alphabet_and_codes
-from .robust import Spans, refit, typical_half
+from .robust import Spans, beyond_a_gap, left_out, outside, refit, spans_of, typical_half
 from .samples import as_numbers, holds_symbols, names_of
 from .search import is_gap
 from .serial import Serial
@@ -39,6 +39,8 @@ def _shortest(
     """The length of the shortest description, and its law."""
     candidates: dict[Spans, Chosen] = {(): whole}
     refit(whole, fit, x, t, candidates, _EVEN_ODDS)
+    if x.ndim == 2 and (is_spike := beyond_a_gap(x)).any():
+        candidates[spans_of(is_spike)] = fit(~is_spike)
     for start in starts:
         refit(start, fit, x, t, candidates)
 
@@ -84,9 +86,12 @@ def _for_numbers(
     # A cycle that pays on the whole series is kept, or its peaks might pass for stretches.
     pairs = zip(whole.columns, cycles, strict=True)
     cycles = [[column.cycle.period] if column.cycle else tried for column, tried in pairs]
-    return _shortest(
-        whole, whole.plain(x, t), partial(Serial.fit, x, t, names, steps, cycles), x, t
-    )
+    fit = partial(Serial.fit, x, t, names, steps, cycles)
+    length, law = _shortest(whole, whole.plain(x, t), fit, x, t)
+    assert isinstance(law, Serial)
+    # The law may have been fitted to a stretch too, and a change is told against the rest.
+    is_typical = outside(left_out(law, x, t), len(x))
+    return length, law.with_moments_of(x[is_typical], t[is_typical])
 
 
 def law_for(series: Any) -> Law:

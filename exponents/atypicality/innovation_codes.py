@@ -36,7 +36,9 @@ class Level(Code):
         lengths = np.arange(longest + 1)
         found = []
         for a in self.filters:
-            covariances = np.append(np.correlate(a, a, "full")[len(a) - 1 :], np.zeros(longest))[:longest]
+            covariances = np.append(np.correlate(a, a, "full")[len(a) - 1 :], np.zeros(longest))[
+                :longest
+            ]
             error_of_mean = (lengths * a.sum()) ** 2 / self.fitted
             found.append(_variances_of_sums(covariances) + error_of_mean)
         return np.array(found)

@@ -104,8 +104,11 @@ class Chosen(Law, ABC):
     """Of their description, with that of the law."""
 
     @abstractmethod
-    def own_length(self, x: NDArray[Any], t: Ints) -> float:
-        """Of a stretch in a code of its own. It may fit more than the scan's codes do."""
+    def own_length(self, x: NDArray[Any], t: Ints, roughly: bool = False) -> float:
+        """Of a stretch in a code of its own, which may fit more than the scan's codes do.
+
+        `roughly` leaves out detail that is finer than the typical noise.
+        """
 
     @abstractmethod
     def typical_length(self, x: NDArray[Any], t: Ints) -> float:
@@ -116,5 +119,6 @@ class Chosen(Law, ABC):
         return np.log(self.fitted + 1) + np.log(length)
 
     def joins(self, x: NDArray[Any], t: Ints, place: int) -> bool:
-        apart = self.own_length(x[:place], t[:place]) + self.own_length(x[place:], t[place:])
-        return self.own_length(x, t) < apart + self.length_of_ends(len(x))
+        parts = slice(place), slice(place, None), slice(None)
+        first, second, both = (self.own_length(x[part], t[part], roughly=True) for part in parts)
+        return both < first + second + self.length_of_ends(len(x))

@@ -19,7 +19,9 @@ FARTHEST = 30.0
 
 _FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 9, 15, 30, 1e6])[:, None]
 _PRIOR = np.log(np.append(np.full(9, 1 / 36), 3 / 4))
-_SHAPES = np.array([1e-3, 0.1, 0.2, 0.3, 0.4])[:, None]  # of a Pareto tail
+# Of a Pareto tail. A heavier one hides spikes; a lighter one gave over 3% of false alarms on
+# simulated log-normal series of σ = 1.5.
+_SHAPES = np.linspace(1e-3, 0.25, 5)[:, None]
 _SCALES = np.exp(np.linspace(-2.5, 3.5, 21))
 _BEYOND = np.geomspace(0.05, 1e4, 48)
 
@@ -81,10 +83,13 @@ class Margin:
 
     def scores(self, x: Floats, spreads: Floats | float = 1.0) -> Floats:
         z, widths, is_wide = self._cells(x, spreads)
-        far, near = _log_tails(z[is_wide], widths[is_wide])
-        shares = np.random.default_rng(0).random(len(far))
+        draws = np.random.default_rng(0).random(len(z))
+        middles = z[is_wide]
+        far, near = _log_tails(middles, widths[is_wide])
+        shares = draws[is_wide]
         drawn = ndtri_exp(np.logaddexp(far + np.log(shares), near + np.log1p(-shares)))
-        z[is_wide] = np.where(z[is_wide] > 0, -drawn, drawn)
+        z += (draws - 0.5) * widths  # over a narrow cell the normal density is flat
+        z[is_wide] = np.where(middles > 0, -drawn, drawn)
         is_far = np.abs(z) > FARTHEST
         z[is_far] = np.sign(z[is_far]) * FARTHEST * (1 + np.log(np.abs(z[is_far]) / FARTHEST))
         return z

@@ -27,13 +27,17 @@ _MOST_ATYPICAL = 0.55  # of the samples
 
 
 def _block_distances(blocks: list[Floats]) -> Floats:
-    """From the median block, in level and in spread, with both in units of that spread."""
+    """From the block whose nearest half are nearest, as in least median of squares.
+
+    Both level and spread count, in units of the median spread.
+    """
     means = np.array([block.mean(0) for block in blocks])
     spreads = np.array([block.std(0) for block in blocks])
     usual = np.median(spreads, axis=0)
     unit = np.where(usual > 0, usual, spreads.max(0) + means.std(0) + 1e-300)
-    shifts = (means - np.median(means, axis=0)) / unit
-    return (shifts**2 + ((spreads - usual) / unit) ** 2).sum(1)
+    features = np.hstack([means / unit, spreads / unit])
+    distances = ((features[:, None] - features) ** 2).sum(2)
+    return distances[np.quantile(distances, 0.5, axis=1, method="lower").argmin()]
 
 
 def typical_half(x: NDArray[Any]) -> Bools:
@@ -58,7 +62,32 @@ def typical_half(x: NDArray[Any]) -> Bools:
     return np.isin(np.arange(len(x)), rows[is_kept])
 
 
-def _left_out(law: Law, x: NDArray[Any], t: Ints, level: float) -> Spans:
+def beyond_a_gap(x: Floats) -> Bools:
+    """The samples beyond the widest gap among the furthest 2%, if that is a factor of 1.5.
+
+    Several spikes hide each other, since each makes the tail that is fitted to the others heavy.
+    """
+    deviations = np.abs(x - np.nanmedian(x, axis=0))
+    distances = np.nan_to_num(deviations / (np.nanmean(deviations, axis=0) + 1e-300)).max(1)
+    furthest = -np.sort(-distances)[: len(x) // 50 + 2] + 1e-300
+    ratios = furthest[:-1] / furthest[1:]
+    ratios[0] = 1  # one spike cannot hide
+    return (distances >= furthest[ratios.argmax()]) & (ratios.max() > 1.5)
+
+
+def spans_of(is_inside: Bools) -> Spans:
+    edges = np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).tolist()
+    return tuple(zip(edges[::2], edges[1::2], strict=True))
+
+
+def outside(spans: Spans, n: int) -> Bools:
+    is_outside = np.ones(n, bool)
+    for start, stop in spans:
+        is_outside[start:stop] = False
+    return is_outside
+
+
+def left_out(law: Law, x: NDArray[Any], t: Ints, level: float = _LEVEL) -> Spans:
     """Its stretches; but if they would fill the series, those that save most a sample."""
     found = stretches(law, x, t, default_tau(law, len(x), level), Lengths.checked(law))
     found.sort(key=lambda s: -s.bits / (s.stop - s.start))
@@ -80,13 +109,10 @@ def refit(
     Each law is put in `fitted`, under the stretches that were left out of it.
     """
     for level in first_level, *[_LEVEL] * (_ROUNDS - 1):
-        spans = _left_out(law, x, t, level)
+        spans = left_out(law, x, t, level)
         if spans in fitted:
             break
-        is_typical = np.ones(len(x), bool)
-        for start, stop in spans:
-            is_typical[start:stop] = False
-        law = fitted[spans] = fit(is_typical)
+        law = fitted[spans] = fit(outside(spans, len(x)))
     return fitted[spans]
 
 

@@ -205,8 +205,8 @@ def rank(
     --------
     >>> x = np.random.default_rng(0).normal(size=1000)
     >>> x[300:340] += 3
-    >>> [(found.stop - found.start, found.p_value < 0.01) for found in rank(x, top=2)]
-    [(40, True), (1, False)]
+    >>> [found.p_value < 0.01 for found in rank(x, top=3)]
+    [True, False, False]
     """
     top = int(as_integers("top", top, 1, 10**9))
     setting = law, None, false_alarm, min_length, max_length

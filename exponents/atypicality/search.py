@@ -102,20 +102,16 @@ def _leaders(candidates: list[Stretch], n: int, reach: int) -> tuple[list[Stretc
 
 
 def _joined(found: list[Stretch], law: Law, x: NDArray[Any], t: Ints) -> list[Stretch]:
-    kept = found[:1]
-    for stretch in found[1:]:
-        while kept and stretch.start - kept[-1].stop <= max(law.reach, 1):
-            start, stop, bits, code = kept[-1]
+    """Neighbours that are one change may share evidence, so it saves what the better one does."""
+    kept: list[Stretch] = []
+    for stretch in found:
+        while kept and stretch.start - kept[-1].stop <= 1:
+            start, stop, _, _ = kept[-1]
             both = slice(start, stretch.stop)
             if not law.joins(x[both], t[both], stop - start):
                 break
-            stretch = Stretch(
-                start,
-                stretch.stop,
-                bits + stretch.bits,
-                code if bits > stretch.bits else stretch.code,
-            )
-            kept.pop()
+            better = max(kept.pop(), stretch, key=lambda part: part.bits)
+            stretch = better._replace(start=start, stop=stretch.stop)
         kept.append(stretch)
     return kept
 

@@ -105,17 +105,14 @@ class Serial(Chosen):
         typical = np.where(np.count_nonzero(~np.isnan(typical), axis=0) < _FEWEST, x, typical)
         fits = [Column.fit(typical[:, c], t, steps[c], periods[c]) for c in range(len(steps))]
         lengths, columns = zip(*fits, strict=True)
-        pairs = list(zip(columns, typical.T, strict=True))
         correlation, gain = _correlation(_innovations(list(columns), typical, t))
         variances, axes = np.linalg.eigh(correlation)
         mixing = axes / np.sqrt(variances) @ axes.T
 
-        residuals = np.column_stack([column.residuals(values, t) for column, values in pairs])
-        sizes = np.count_nonzero(~np.isnan(residuals), axis=0)
-        mean = np.nanmean(residuals, axis=0)
-        deviations = np.nan_to_num(residuals - mean) / np.sqrt(sizes)
-        cov = deviations.T @ deviations + np.diag(np.square(steps)) / 12
-        return cls(list(columns), mixing, names, int(sizes.min()), sum(lengths) - gain, mean, cov)
+        fitted = int(np.count_nonzero(~np.isnan(typical), axis=0).min())
+        standard = np.zeros(len(steps)), np.eye(len(steps))
+        law = cls(list(columns), mixing, names, fitted, sum(lengths) - gain, *standard)
+        return law.with_moments_of(typical, t)
 
     def plain(self, x: Floats, t: Ints) -> list[Law]:
         """With these cycles, but as independent normal samples, like the typical half of x."""
@@ -127,6 +124,18 @@ class Serial(Chosen):
             margin = normal(float(np.nanmean(seen)), float(np.nanstd(seen)), column.margin.step)
             columns.append(Column(column.cycle, margin))
         return [_Plain(columns), replace(self, columns=columns, mixing=np.eye(len(columns)))]
+
+    def with_moments_of(self, x: Floats, t: Ints) -> "Serial":
+        """With the mean and the covariance of these samples' residuals."""
+        pairs = zip(self.columns, x.T, strict=True)
+        residuals = np.column_stack([column.residuals(values, t) for column, values in pairs])
+        sizes = np.count_nonzero(~np.isnan(residuals), axis=0)
+        if sizes.min() < _FEWEST:
+            return self
+        mean = np.nanmean(residuals, axis=0)
+        deviations = np.nan_to_num(residuals - mean) / np.sqrt(sizes)
+        rounding = np.diag([column.margin.step**2 / 12 for column in self.columns])
+        return replace(self, mean=mean, cov=deviations.T @ deviations + rounding)
 
     def __repr__(self) -> str:
         if len(self.columns) == 1:
@@ -177,26 +186,24 @@ class Serial(Chosen):
             np.column_stack([column.residuals(values, t) for column, values in pairs]) - self.mean
         )
 
-    def _own_lengths(self, x: Floats, t: Ints) -> list[float]:
-        """Of each column, as an autoregression of its own."""
-        found = []
-        for column, r, variance in zip(self.columns, self._deviations(x, t).T, self.cov.diagonal(), strict=True):
-            is_seen = ~np.isnan(r)
-            length = 0.0
-            if is_seen.any():
-                length = _autoregression_length(r[is_seen], np.sqrt(variance), column.margin.step)
-                length += np.log(column.cycle.at(t[is_seen])[1]).sum() if column.cycle else 0
-            found.append(length)
-        return found
-
-    def own_length(self, x: Floats, t: Ints) -> float:
-        total = sum(self._own_lengths(x, t))
+    def own_length(self, x: Floats, t: Ints, roughly: bool = False) -> float:
+        """Each column is an autoregression of its own, and their changes may be correlated."""
+        deviations = self._deviations(x, t)
+        scales = np.sqrt(self.cov.diagonal())
+        total = 0.0
+        for column, r, scale in zip(self.columns, deviations.T, scales, strict=True):
+            if (is_seen := ~np.isnan(r)).any():
+                step = max(column.margin.step, 2 * scale) if roughly else column.margin.step
+                total += _autoregression_length(r[is_seen], scale, step)
+                total += np.log(column.cycle.at(t[is_seen])[1]).sum() if column.cycle else 0
         if 1 < len(self.columns) < len(x) / 2:  # a common trend is no correlation
-            total -= _correlation(np.diff(self._deviations(x, t), axis=0))[1]
+            total -= _correlation(np.diff(deviations, axis=0))[1]
         return total
 
     def typical_length(self, x: Floats, t: Ints) -> float:
-        return sum(column.length(values, t) for column, values in zip(self.columns, x.T, strict=True))
+        return sum(
+            column.length(values, t) for column, values in zip(self.columns, x.T, strict=True)
+        )
 
     def in_words(self, x: Floats, start: int, code: int | None) -> str:
         deviations = np.ma.masked_invalid(self._deviations(x, start + np.arange(len(x))))

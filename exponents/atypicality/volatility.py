@@ -4,7 +4,6 @@ variance_t = (1 − weight)·usual + weight·(1 − decay)·Σ_k decay^k·e²_{t
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
