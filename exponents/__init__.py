@@ -7,20 +7,24 @@ Testing", IEEE Transactions on Information Theory 60(7), 2014.
 from importlib import import_module
 from types import ModuleType
 
+from . import chains  # noqa: F401 (it tells the functions below what to do with chains)
 from .classical import (
     Quantised,
     TradeOff,
     bhattacharyya,
     chernoff,
+    entropy,
     gutman,
     hoeffding,
     hoeffding_log_errors,
     kl,
+    neyman_pearson,
     quantise,
     renyi,
     sanov,
     sanov_log_probability,
 )
+from .core.chain import Chain
 from .core.exponent import Exponent, UncertifiedWarning
 from .core.minimiser import Minimiser
 from .core.model import Model
@@ -54,6 +58,7 @@ from .theorems import (
 )
 
 __all__ = [
+    "Chain",
     "Contrast",
     "CrossCheck",
     "Decision",
@@ -78,6 +83,7 @@ __all__ = [
     "count_symbols",
     "cross_check",
     "detect",
+    "entropy",
     "error_exponent",
     "error_probability",
     "gl_exponent",
@@ -86,6 +92,7 @@ __all__ = [
     "hoeffding",
     "hoeffding_log_errors",
     "kl",
+    "neyman_pearson",
     "optimal_exponent",
     "quantise",
     "reject_exponent",

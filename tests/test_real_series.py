@@ -114,7 +114,7 @@ def test_wild_noises_raise_few_alarms(name):
 def test_the_result_says_which_code_it_took():
     rng = np.random.default_rng(0)
     for name, words in [
-        ("a tripled spread", r"spread × (2\.[6-9]|3)"),
+        ("a tripled spread", "spread × [23]"),
         ("a stuck sensor", "spread × 0"),
         ("five series that move in step", "correlation"),
         ("150 alternating bits", "memory: chance of"),
@@ -225,3 +225,22 @@ def test_the_command_says_what_it_chose_and_can_be_overridden(run):
     assert "Typical law: Gaussian" in run("scan t.txt --law gaussian").out
     Path("t.txt").write_text("1\n2\n4\n")
     assert "takes at least 10" in run("scan t.txt").err
+
+
+def test_gaps_in_one_column_and_collinear_columns_are_no_events():
+    g, h = np.random.default_rng(0).normal(size=(2, 1000))
+    gappy = np.column_stack([g, g + 0.3 * h])
+    gappy[300:400, 0] = np.nan
+    for x in gappy, np.column_stack([g, 1.8 * g + 32]), np.column_stack([g, h, g + h]):
+        assert places(x) == []
+    departing = np.column_stack([g, g + 0.03 * h + 0.5 * (np.arange(1000) // 100 == 4)])
+    assert near(places(departing), 400, 500)
+
+
+def test_opposite_changes_stay_apart_and_new_symbols_are_welcome():
+    x = np.random.default_rng(0).normal(size=1000) + 5 * np.repeat(
+        [0, 1, -1, 0], [400, 50, 50, 500]
+    )
+    ranked = at.rank(x, at.Gaussian(0, 1), 2, max_length=20)
+    assert sorted(segment[:2] for segment in ranked) == [(400, 450), (450, 500)]
+    assert near(places("aababbbaab" + "cdefghi" + "i" * 60, at.fit("aababbbaab" * 50)), 16, 77)

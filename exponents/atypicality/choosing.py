@@ -35,8 +35,8 @@ _FEW_VALUES = 16  # numbers that take so few may be described better as symbols
 
 def _shortest(
     whole: Chosen, starts: Sequence[Law], fit: Callable[[Bools], Chosen], x: NDArray[Any], t: Ints
-) -> tuple[float, Chosen]:
-    """The length of the shortest description, and its law."""
+) -> Chosen:
+    """The law of the shortest description."""
     candidates: dict[Spans, Chosen] = {(): whole}
     refit(whole, fit, x, t, candidates, _EVEN_ODDS)
     if x.ndim == 2 and (is_spike := beyond_a_gap(x)).any():
@@ -53,9 +53,7 @@ def _shortest(
             total += min(law.own_length(*stretch), law.typical_length(*stretch))
         return total
 
-    lengths = {spans: length(spans) for spans in candidates}
-    best = min(lengths, key=lengths.__getitem__)
-    return lengths[best], candidates[best]
+    return candidates[min(candidates, key=length)]
 
 
 def _blocks(x: NDArray[Any], most: int, gap: float) -> tuple[NDArray[Any], Ints]:
@@ -71,7 +69,7 @@ def _blocks(x: NDArray[Any], most: int, gap: float) -> tuple[NDArray[Any], Ints]
     return x, t
 
 
-def _for_symbols(series: Any) -> tuple[float, Chosen]:
+def _for_symbols(series: Any) -> Chosen:
     symbols, codes = alphabet_and_codes(series)
     codes, t = _blocks(codes, _MOST_SYMBOLS, -1)
     fit = partial(Markov.fit, symbols, codes)
@@ -80,24 +78,31 @@ def _for_symbols(series: Any) -> tuple[float, Chosen]:
 
 def _for_numbers(
     x: Floats, t: Ints, names: list[str] | None, cycles: list[list[float | None]]
-) -> tuple[float, Chosen]:
+) -> Chosen:
     steps = [resolution(column[~np.isnan(column)]) for column in x.T]
     whole = Serial.fit(x, t, names, steps, cycles, np.ones(len(x), bool))
     # A cycle that pays on the whole series is kept, or its peaks might pass for stretches.
     pairs = zip(whole.columns, cycles, strict=True)
     cycles = [[column.cycle.period] if column.cycle else tried for column, tried in pairs]
     fit = partial(Serial.fit, x, t, names, steps, cycles)
-    length, law = _shortest(whole, whole.plain(x, t), fit, x, t)
+    law = _shortest(whole, whole.plain(x, t), fit, x, t)
     assert isinstance(law, Serial)
     # The law may have been fitted to a stretch too, and a change is told against the rest.
     is_typical = outside(left_out(law, x, t), len(x))
-    return length, law.with_moments_of(x[is_typical], t[is_typical])
+    typical = np.where(is_typical[:, None], x, np.nan)
+    if x.shape[1] == 1 and 2 <= len(np.unique(x)) <= _FEW_VALUES:
+        is_usual = is_typical & np.isin(x[:, 0], x[typical_half(x)])
+        chain = Markov.fit(*alphabet_and_codes(x), is_usual)
+        usual = np.where(is_usual[:, None], x, np.nan)
+        if chain.order and chain.length < law.typical_length(usual, t):
+            return chain
+    return law.with_moments_of(typical, t)
 
 
 def law_for(series: Any) -> Law:
     """`fit`, for a series that has no columns but its data."""
     if holds_symbols(series):
-        return _for_symbols(series)[1]
+        return _for_symbols(series)
     names = names_of(series)
     x = as_numbers("the series", series, gaps=True)
     if (sizes := np.count_nonzero(~np.isnan(x), axis=0)).min() < _FEWEST:
@@ -107,11 +112,7 @@ def law_for(series: Any) -> Law:
         )
     cycles = [[None, *periods(column)] for column in x.T]
     x, t = _blocks(x, _MOST_NUMBERS, np.nan)
-    length, law = _for_numbers(x, t, names, cycles)
-    if x.shape[1] == 1 and law.reach and 2 <= len(np.unique(x)) <= _FEW_VALUES:
-        length_as_symbols, chain = _for_symbols(x)
-        return chain if length_as_symbols < length else law
-    return law
+    return _for_numbers(x, t, names, cycles)
 
 
 @ticking("Fitting")

@@ -45,13 +45,14 @@ def _refined(x: Floats, size: int, peak: float) -> float:
 def _persists(x: Floats, frequency: float) -> bool:
     """Whether the median eighth has half the mean amplitude. A hum that comes once is a stretch."""
     sums, _ = _turned(x, frequency, 8)
-    in_phase = (sums * sums.sum().conjugate()).real
+    in_phase = (sums * sums.sum().conjugate()).real[sums != 0]  # an eighth may be all gaps
     return bool(np.median(in_phase) > in_phase.mean() / 2)
 
 
 def periods(x: Floats) -> list[float]:
     """Candidates: the period of the periodogram's clearest peak, and its best multiple."""
-    x = np.nan_to_num(x - np.nanmean(x))
+    filled = np.flatnonzero(~np.isnan(x))
+    x = np.nan_to_num(x - np.nanmean(x))[filled[0] : filled[-1] + 1]
     power = np.abs(fft.rfft(x, size := fft.next_fast_len(len(x), real=True))) ** 2
     if len(power) < 3 * _FEWEST:
         return []

@@ -186,8 +186,8 @@ class Gaussian(Law, Code):
             words.append(change_of_mean(x, self.mean, self.cov, self.names))
             x = x - x.mean(0)
         if self.change != "mean":
-            words.append(change_of_spread(x, self.cov, self.names))
-        return "; ".join(words)
+            words.append(change_of_spread(x.T @ x / len(x), self.cov, self.names))
+        return "; ".join(filter(None, words)) or "a slight change of covariance"
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return rng.multivariate_normal(self.mean, self.cov, count, method="cholesky")

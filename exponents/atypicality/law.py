@@ -72,7 +72,7 @@ class Law:
 
     def _checked_innovations(self, x: Floats, t: Ints) -> Floats:
         u = np.asarray(self.innovations(x, t), float)
-        if u.size != x.size:
+        if u.shape not in (x.shape, (x.size,) if self.dimension == 1 else x.shape):
             raise ValueError(f"innovations gave the shape {u.shape} for samples of {x.shape}")
         return np.clip(u.reshape(x.shape), -1e3, 1e3)  # an impossible sample saves a finite amount
 
@@ -86,8 +86,8 @@ class Law:
         identity = np.eye(self.dimension)
         words = [change_of_mean(u, np.zeros(self.dimension), identity, None)]
         if code != 0:
-            words.append(change_of_spread(u - u.mean(0), identity, None))
-        return "innovations' " + "; ".join(words)
+            words.append(change_of_spread(np.atleast_2d(np.cov(u.T, bias=True)), identity, None))
+        return "innovations' " + "; ".join(filter(None, words))
 
     def joins(self, x: NDArray[Any], t: Ints, place: int) -> bool:
         """Whether these samples are one stretch, and not two that meet at the place."""
@@ -104,11 +104,8 @@ class Chosen(Law, ABC):
     """Of their description, with that of the law."""
 
     @abstractmethod
-    def own_length(self, x: NDArray[Any], t: Ints, roughly: bool = False) -> float:
-        """Of a stretch in a code of its own, which may fit more than the scan's codes do.
-
-        `roughly` leaves out detail that is finer than the typical noise.
-        """
+    def own_length(self, x: NDArray[Any], t: Ints) -> float:
+        """Of a stretch in a code of its own, which may fit more than the scan's codes do."""
 
     @abstractmethod
     def typical_length(self, x: NDArray[Any], t: Ints) -> float:
@@ -120,5 +117,5 @@ class Chosen(Law, ABC):
 
     def joins(self, x: NDArray[Any], t: Ints, place: int) -> bool:
         parts = slice(place), slice(place, None), slice(None)
-        first, second, both = (self.own_length(x[part], t[part], roughly=True) for part in parts)
+        first, second, both = (self.own_length(x[part], t[part]) for part in parts)
         return both < first + second + self.length_of_ends(len(x))

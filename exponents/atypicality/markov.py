@@ -150,7 +150,7 @@ class Markov(Chosen):
     def typical_length(self, x: Ints, t: Ints) -> float:
         return float(self.encode(x, t)[0].typical.sum())
 
-    def own_length(self, x: Ints, t: Ints, roughly: bool = False) -> float:
+    def own_length(self, x: Ints, t: Ints) -> float:
         return min(
             _length(_counts(x, len(self.symbols), order)) for order in range(len(self.codes))
         )

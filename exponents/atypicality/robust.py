@@ -89,10 +89,11 @@ def outside(spans: Spans, n: int) -> Bools:
 
 def left_out(law: Law, x: NDArray[Any], t: Ints, level: float = _LEVEL) -> Spans:
     """Its stretches; but if they would fill the series, those that save most a sample."""
-    found = stretches(law, x, t, default_tau(law, len(x), level), Lengths.checked(law))
+    most = _MOST_ATYPICAL * np.count_nonzero(~is_gap(x))
+    found = stretches(law, x, t, default_tau(law, len(x), level), Lengths.checked(law), most)
     found.sort(key=lambda s: -s.bits / (s.stop - s.start))
     covered = np.cumsum([s.stop - s.start for s in found])
-    room = covered.searchsorted(_MOST_ATYPICAL * np.count_nonzero(~is_gap(x)))
+    room = covered.searchsorted(most)
     return tuple(sorted((s.start, s.stop) for s in found[:room]))
 
 

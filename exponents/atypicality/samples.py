@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
-from ..core.labels import as_frame, in_nfc, is_frame, places
-from ..reading.counting import is_gap
+from ..core.labels import as_frame, in_nfc, is_frame, is_gap, places
 
 
 def names_of(data: Any) -> list[str] | None:

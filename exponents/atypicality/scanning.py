@@ -1,6 +1,7 @@
 """The scan, and the ranking of stretches."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -17,6 +18,7 @@ from .search import Lengths, Stretch, stretches
 from .segments import Segment, Segments
 from .threshold import Chance, check_level
 
+_NEAR = 10  # samples
 _LOWEST_TAU = 20  # bits below 0
 
 
@@ -26,7 +28,7 @@ def check_tau(tau: object) -> None:
 
 
 class Scan:
-    """Of one series, which has no columns but its data, by one law."""
+    """A series, a law and a τ, ready to give stretches. A frame's columns are all data here."""
 
     def __init__(
         self,
@@ -39,8 +41,8 @@ class Scan:
     ) -> None:
         check_level(false_alarm)
         law = law_for(series) if law is None else law
-        self.lengths = Lengths.checked(law, min_length, max_length)
-        self.law = law.covering(series)
+        self.law = law.covering(series) if isinstance(law, Law) else law
+        self.lengths = Lengths.checked(self.law, min_length, max_length)
         self.x = self.law.prepared(series)
         n = len(self.x)
         if n < self.lengths.shortest[0]:
@@ -66,21 +68,29 @@ class Scan:
     def passing(self) -> list[Segment]:
         return list(map(self._segment, self._at(self.tau)))
 
+    def _are_one_change(self, first: Stretch, second: Stretch) -> bool:
+        """Whether one stretch over both would save more, were it not for `max_length`."""
+        if second.start - first.stop > _NEAR:
+            return False
+        both = np.arange(first.start, second.stop)
+        as_one = stretches(self.law, self.x[both], both, self.tau, Lengths([len(both)], len(both)))
+        return sum(stretch.bits for stretch in as_one) > first.bits + second.bits
+
     def _whole_changes(self, found: list[Stretch]) -> list[Stretch]:
-        """Join the stretches that only `max_length` has parted."""
+        """For a law with one code, whose stretches are exactly the program's, and never joined."""
         kept = found[:1]
-        for before, stretch in zip(found, found[1:], strict=False):
-            start, stop, bits, code = kept[-1]
-            touches = stretch.start - stop <= self.lengths.longest // 100
-            if touches and stretch.stop - before.start > self.lengths.longest:
-                kept[-1] = Stretch(start, stretch.stop, bits + stretch.bits, code)
-            else:
-                kept.append(stretch)
+        for before, stretch in pairwise(found):
+            if self._are_one_change(before, stretch):
+                whole = kept.pop()
+                stretch = stretch._replace(start=whole.start, bits=whole.bits + stretch.bits)
+            kept.append(stretch)
         return kept
 
     def ranked(self, top: int, more: int = 0) -> list[Segment]:
-        """Those that pass, best first. The next best follow, until there are `top` in all, and
-        `more` that do not pass."""
+        """Every stretch that passes, best first, and then the best that do not.
+
+        Enough of the latter follow to make `top` in all, and at least `more` of them.
+        """
         found = self._at(self.tau)
         if len(self.law.codes) == 1:
             found = self._whole_changes(found)
@@ -134,7 +144,7 @@ def scan(
     label: Any = None,
     columns: Sequence[Any] | None = None,
 ) -> Segments:
-    """The disjoint stretches of greatest total saving, in order.
+    """The atypical stretches, in order. They are disjoint, and chosen for their saving.
 
     Parameters
     ----------
@@ -147,9 +157,9 @@ def scan(
         The price of a stretch's start, in bits. By default it is set so that a wholly typical
         series of this length shows any stretch with a probability of about `false_alarm`.
     min_length, max_length
-        The lengths allowed. With a `Categorical` or a `Gaussian`, a longer change comes out as
-        several stretches that touch. The default minimum is 1, or 2d + 8 for the codes that fit a
-        covariance.
+        The lengths that a code may take. With a `Categorical` or a `Gaussian`, a longer change
+        comes out as several stretches; a law from `fit` joins those. The default minimum is 1, or
+        2d + 8 for the codes that fit a covariance.
     label, columns
         Of a data frame: the column of times, and those that hold the data.
 

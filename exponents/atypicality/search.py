@@ -11,6 +11,8 @@ from .code import TIE, Code
 from .encoded import Encoded
 from .law import Law
 
+_UNPREDICTED = 3  # samples that a scan may miss where it starts again, since they have no past
+
 
 class Stretch(NamedTuple):
     start: int
@@ -29,7 +31,7 @@ class Lengths(NamedTuple):
     def checked(cls, law: Law, min_length: int | None = None, max_length: int = 1000) -> "Lengths":
         if not isinstance(law, Law):
             raise ValueError(
-                f"law is {law!r:.60}; give a Categorical, a Gaussian, or what fit returns"
+                f"law is {law!r:.60}; give a Law, such as a Gaussian or what fit returns"
             )
         shortest = [code.default_min_length for code in law.codes]
         if min_length is not None:
@@ -101,14 +103,14 @@ def _leaders(candidates: list[Stretch], n: int, reach: int) -> tuple[list[Stretc
     return leaders, is_open & ~is_claimed
 
 
-def _joined(found: list[Stretch], law: Law, x: NDArray[Any], t: Ints) -> list[Stretch]:
+def _joined(found: list[Stretch], law: Law, x: NDArray[Any], t: Ints, most: float) -> list[Stretch]:
     """Neighbours that are one change may share evidence, so it saves what the better one does."""
     kept: list[Stretch] = []
     for stretch in found:
-        while kept and stretch.start - kept[-1].stop <= 1:
+        while kept and stretch.start - kept[-1].stop <= _UNPREDICTED:
             start, stop, _, _ = kept[-1]
             both = slice(start, stretch.stop)
-            if not law.joins(x[both], t[both], stop - start):
+            if stretch.stop - start > most or not law.joins(x[both], t[both], stop - start):
                 break
             better = max(kept.pop(), stretch, key=lambda part: part.bits)
             stretch = better._replace(start=start, stop=stretch.stop)
@@ -116,11 +118,14 @@ def _joined(found: list[Stretch], law: Law, x: NDArray[Any], t: Ints) -> list[St
     return kept
 
 
-def stretches(law: Law, x: NDArray[Any], t: Ints, tau: float, lengths: Lengths) -> list[Stretch]:
+def stretches(
+    law: Law, x: NDArray[Any], t: Ints, tau: float, lengths: Lengths, most: float = np.inf
+) -> list[Stretch]:
     """In order. For one code and no memory, they are exactly those of greatest total saving.
 
     Otherwise two stretches may rest on the same evidence: they overlap, or share a jump. So the
     better one is taken, and the samples about the other are scanned again, apart from it.
+    Neighbours are joined, into `most` samples at most.
     """
     if len(law.codes) == 1:
         return _by_each_code(law, x, t, tau, lengths)
@@ -133,4 +138,4 @@ def stretches(law: Law, x: NDArray[Any], t: Ints, tau: float, lengths: Lengths) 
         found += [s._replace(start=begin + s.start, stop=begin + s.stop) for s in leaders]
         edges = begin + np.flatnonzero(np.diff(is_open, prepend=False, append=False))
         parts += edges.reshape(-1, 2).tolist()
-    return _joined(sorted(found), law, x, t)
+    return _joined(sorted(found), law, x, t, most)

@@ -52,7 +52,12 @@ class Signal(Code):
         self._slopes: dict[int, Floats] = {}
 
     def _shift(self, theta: Floats) -> Floats:
-        shift = np.ravel(np.asarray(self._function(theta), float))
+        try:
+            shift = np.ravel(np.asarray(self._function(theta), float))
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"signal must take θ as one array, such as {theta}, and give a vector: {error}"
+            ) from error
         if len(shift) != len(self._whitener) or not np.isfinite(shift).all():
             raise ValueError(
                 f"signal gave {shift!s:.60} at θ = {theta}; it must give "

@@ -1,17 +1,22 @@
 """Relative entropy, Bhattacharyya distance, Chernoff information and Rényi divergence, in nats.
 
-Symbols lie along the last axis, and the other axes broadcast.
+Symbols lie along the last axis, and the other axes broadcast. For two chains they are rates.
 """
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Shaped, shaped
+from ..core.arrays import TINY, Floats, Shaped, shaped
 from ..core.entropy import divergence, kl_terms, log_ratio, midpoint
-from ..core.laws import as_pair, batch_shape, columns
-from ..solvers.tilts import chernoff_of_products
+from ..core.labels import in_order
+from ..core.laws import as_law, as_pair, batch_shape, columns
+from ..solvers.tilts import Path, chernoff_along
+from .cumulants import CumulantPath
+from .sources import entropy_of, path_between
 
 
 def _checked(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats, tuple[int, ...]]:
@@ -20,14 +25,53 @@ def _checked(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats, tuple[int, ...
     return columns(p, shape), columns(q, shape), shape
 
 
+def _renyi_along(path: CumulantPath, order: float) -> float:
+    """Λ(α)/(α − 1). At α = 1 that is Λ′(1), and at infinity the limit of Λ′."""
+    if path.cumulant is None or path.disjoint[0] or (order >= 1 and path.p_has_more[0]):
+        return np.inf
+    if order == np.inf:
+        far = path.cumulant.greatest_tilt
+        before, last = path.moments(np.array([far / 2, far])).mean
+        return float(last) if last - before < 1e-3 * (1 + abs(last)) else np.inf
+    log_mgf, mean, _, _ = path.moments(np.array([order], float))
+    return max(float(mean[0] if order == 1 else log_mgf[0] / (order - 1)), 0.0) + 0.0
+
+
 @np.errstate(all="ignore")
-def kl(p: ArrayLike, q: ArrayLike) -> Shaped:
+def entropy(p: Any) -> Shaped:
+    """H(p) = −Σ p log p.
+
+    Parameters
+    ----------
+    p
+        Laws along the last axis; a `Chain`, for its entropy rate; or a law of `scipy.stats`, for
+        its differential entropy if it has a density.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In nats.
+
+    Examples
+    --------
+    >>> round(entropy([0.5, 0.25, 0.25]), 6)
+    1.039721
+    """
+    if (found := entropy_of(p)) is not None:
+        return found
+    p = as_law("p", in_order("p", p, None))
+    return shaped(np.ravel(-(p * np.log(p + TINY)).sum(-1)) + 0.0, p.shape[:-1])
+
+
+@np.errstate(all="ignore")
+def kl(p: Any, q: Any) -> Shaped:
     """D(p‖q) = Σ p log(p/q).
 
     Parameters
     ----------
     p, q
-        Laws along the last axis. The other axes broadcast.
+        Laws along the last axis, whose other axes broadcast; two `Chain`s; or two laws of
+        `scipy.stats`.
 
     Returns
     -------
@@ -43,18 +87,21 @@ def kl(p: ArrayLike, q: ArrayLike) -> Shaped:
     >>> round(kl([0.25, 0.75, 0], [0.5, 0.25, 0.25]), 6)
     0.650672
     """
+    if path := path_between(p, q):
+        return _renyi_along(path, 1)
     p, q, shape = _checked(p, q)
     return shaped(divergence(p, q, axis=0), shape)
 
 
 @np.errstate(all="ignore")
-def bhattacharyya(p: ArrayLike, q: ArrayLike) -> Shaped:
+def bhattacharyya(p: Any, q: Any) -> Shaped:
     """B(p, q) = −log Σ √(pq).
 
     Parameters
     ----------
     p, q
-        Laws along the last axis. The other axes broadcast.
+        Laws along the last axis, whose other axes broadcast; two `Chain`s; or two laws of
+        `scipy.stats`.
 
     Returns
     -------
@@ -70,18 +117,21 @@ def bhattacharyya(p: ArrayLike, q: ArrayLike) -> Shaped:
     >>> round(bhattacharyya([0.3, 0.7], [0.7, 0.3]), 6)
     0.087177
     """
+    if path := path_between(p, q):
+        return _renyi_along(path, 0.5) / 2
     p, q, shape = _checked(p, q)
     return shaped(midpoint(p, q, axis=0)[0] / 2, shape)
 
 
 @np.errstate(all="ignore")
-def chernoff(p: ArrayLike, q: ArrayLike) -> Shaped:
+def chernoff(p: Any, q: Any) -> Shaped:
     """C(p, q), the greatest −log Σ p^s q^(1−s) over 0 ≤ s ≤ 1.
 
     Parameters
     ----------
     p, q
-        Laws along the last axis. The other axes broadcast.
+        Laws along the last axis, whose other axes broadcast; two `Chain`s; or two laws of
+        `scipy.stats`.
 
     Returns
     -------
@@ -97,18 +147,21 @@ def chernoff(p: ArrayLike, q: ArrayLike) -> Shaped:
     >>> round(chernoff([1, 0], [0.5, 0.5]), 6)
     0.693147
     """
+    if path := path_between(p, q):
+        return chernoff_along(path).lower.item()
     p, q, shape = _checked(p, q)
-    return shaped(chernoff_of_products(p[None], q[None]).lower, shape)
+    return shaped(chernoff_along(Path(p[None], q[None])).lower, shape)
 
 
 @np.errstate(all="ignore")
-def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Shaped:
+def renyi(p: Any, q: Any, order: ArrayLike) -> Shaped:
     """D_α(p‖q) = log Σ p^α q^(1−α) / (α − 1). At α = ½ it is 2B, and at α = 1 it is D(p‖q).
 
     Parameters
     ----------
     p, q
-        Laws along the last axis. The other axes broadcast.
+        Laws along the last axis, whose other axes broadcast; two `Chain`s; or two laws of
+        `scipy.stats`.
     order
         α, from 0 to infinity. It broadcasts too.
 
@@ -126,10 +179,12 @@ def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Shaped:
     >>> renyi([0.3, 0.7], [0.7, 0.3], [0.5, 1, np.inf]).round(4)
     array([0.1744, 0.3389, 0.8473])
     """
-    p, q = as_pair(("p", "q"), p, q)
     orders = np.asarray(order, float)
     if not (orders >= 0).all():
         raise ValueError(f"order is {order!r:.60}; give a number from 0 to infinity")
+    if path := path_between(p, q):
+        return shaped(np.array([_renyi_along(path, a) for a in orders.flat]), orders.shape)
+    p, q = as_pair(("p", "q"), p, q)
     shape = batch_shape(p=p.shape[:-1], q=q.shape[:-1], order=orders.shape)
     p = columns(p, shape)
     q = columns(q, shape)

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import TINY, Floats, Ints
-from ..core.laws import is_distribution
 from ..core.model import as_integers
 from ..core.progress import ticking
+from .line import LineLaw
 from .quantiles import cells_of_equal_mass
 
 MOST_SYMBOLS = 1000
@@ -48,52 +48,6 @@ class Quantised:
         if np.isnan(x := np.asarray(x, float)).any():
             raise ValueError("x has NaN, which has no symbol; drop the gaps")
         return self.runs[self.cuts.searchsorted(x)]
-
-
-class _Law:
-    """A law of `scipy.stats`, of its older or its newer kind."""
-
-    def __init__(self, name: str, law: Any) -> None:
-        if not is_distribution(law):
-            raise ValueError(f"{name} is {law!r:.60}; give a law such as scipy.stats.norm(0, 1)")
-        methods = ("sf", "ppf", "isf") if hasattr(law, "ppf") else ("ccdf", "icdf", "iccdf")
-        try:
-            self.sf, self.ppf, self.isf = (getattr(law, method) for method in methods)
-            self.median = self.ppf(0.5)
-        except (AttributeError, TypeError):
-            raise ValueError(
-                f"{name} must be a law of one variable, with its parameters, such as gamma(2)"
-            ) from None
-        if np.ndim(self.median) or np.isnan(self.median):
-            raise ValueError(f"{name} is not one valid law; check its parameters")
-        self.cdf = law.cdf
-        kinds = type(getattr(law, "dist", law)).__mro__
-        self.discrete = any("discrete" in kind.__name__.lower() for kind in kinds)
-
-    def landmarks(self, count: int) -> Floats:
-        """Points that thin out in the tails. For a discrete law, each comes with the one below."""
-        if self.discrete and np.isinf(self.isf(0)):
-            # SciPy may add up every term to reach a far quantile, so these go by the quartiles.
-            spread = self.ppf(0.75) - self.ppf(0.25) + 1
-            offsets = np.rint(spread * np.sinh(np.linspace(0, np.arcsinh(1000), count)))
-            points = self.median + np.append(-offsets, offsets)
-        else:
-            z = np.linspace(0, 6.5, count)
-            tails = np.append(0, np.exp(-z * (0.8 + z / 2)) / 2)  # about those of a normal law
-            points = np.append(self.ppf(tails), self.isf(tails))
-        points = np.append(points, points - 1) if self.discrete else points
-        return np.unique(points[np.isfinite(points)])
-
-    def masses(self, cuts: Floats) -> Floats:
-        """Those of the slices, each from its nearer tail so that it keeps its digits."""
-        below = np.r_[0, self.cdf(cuts), 1]
-        above = np.r_[1, self.sf(cuts), 0]
-        if np.abs(below - 0.5).max() > 0.5 + 1e-6:
-            raise ValueError(
-                "a law's cdf leaves [0, 1], as that of a law on a circle does; give laws on the "
-                "line, such as vonmises_line"
-            )
-        return np.maximum(np.where(below[1:] < 0.5, np.diff(below), -np.diff(above)), 0)
 
 
 def _best_ends(mu: Floats, pi: Floats, ends: Ints, stride: int) -> Ints:
@@ -150,7 +104,7 @@ def _for_every_slice(symbols: Ints, reached: Ints, slices: int) -> Ints:
     return symbols[np.maximum(reached.searchsorted(np.arange(slices), "right") - 1, 0)]
 
 
-def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
+def _optimal(mu: LineLaw, pi: LineLaw, K: int) -> tuple[Floats, Ints]:
     """Cuts, and the symbol of each slice."""
     cuts = np.union1d(mu.landmarks(300 + 4 * K), pi.landmarks(300 + 4 * K))
     thresholds = None
@@ -187,7 +141,7 @@ def _optimal(mu: _Law, pi: _Law, K: int) -> tuple[Floats, Ints]:
     return cuts, _for_every_slice(symbols[np.argsort(order)], np.sort(order), len(cuts) + 1)
 
 
-def _quantiles(pi: _Law, K: int) -> tuple[Floats, Ints]:
+def _quantiles(pi: LineLaw, K: int) -> tuple[Floats, Ints]:
     """Cuts, and the symbol of each slice. A value of half a symbol's mass is a symbol by itself."""
     if not pi.discrete:
         return pi.ppf(np.arange(1, K) / K), np.arange(K)
@@ -238,8 +192,8 @@ def quantise(
     if how not in ("optimal", "quantiles"):
         raise ValueError(f"how is {how!r:.60}; give 'optimal' or 'quantiles'")
     K = int(as_integers("K", K, 2, MOST_SYMBOLS))
-    typical = _Law("pi", pi)
-    outlying = typical if mu is None and how == "quantiles" else _Law("mu", mu)
+    typical = LineLaw("pi", pi)
+    outlying = typical if mu is None and how == "quantiles" else LineLaw("mu", mu)
     if outlying.discrete != typical.discrete:
         raise ValueError("one law is discrete and one continuous, so one sample tells them apart")
     is_shifted = typical.discrete and (outlying.median - typical.median) % 1 > 0

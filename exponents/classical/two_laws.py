@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +19,9 @@ from ..core.minimiser import Minimiser
 from ..core.model import INFINITE_M, as_integers
 from ..solvers.capped import least_capped
 from ..solvers.lagrangian import Lagrangian
-from ..solvers.tilts import Path, chernoff_of_products, nearest_within
+from ..solvers.tilts import Path, Tilts, chernoff_along, nearest_within
+from .divergences import kl
+from .sources import minimiser_of, path_between
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,13 +50,14 @@ def _two_laws(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
     return one_law("p", p), one_law("q", q)
 
 
-def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> TradeOff:
+@np.errstate(all="ignore")
+def hoeffding(p: Any, q: Any, rate: ArrayLike | None = None) -> TradeOff:
     """Hoeffding's exponent: the least D(t‖q) over D(t‖p) ≤ rate. By default, the whole curve.
 
     Parameters
     ----------
     p, q
-        One law each. The test knows p.
+        One law each, two `Chain`s, or two laws of `scipy.stats`. The test knows p.
     rate
         The exponent of the error under p, or an array of them.
 
@@ -72,22 +76,28 @@ def hoeffding(p: ArrayLike, q: ArrayLike, rate: ArrayLike | None = None) -> Trad
     >>> print(f"{curve.value[0]:.4f} {curve.chernoff:.4f} {curve.chernoff_tilt:.1f}")
     0.3389 0.0872 0.5
     """
-    p, q = _two_laws(p, q)
-    with np.errstate(all="ignore"):
-        pair = p[None, :, None], q[None, :, None]
-        stein = float(divergence(p, q, 0)), float(divergence(q, p, 0))
-        if rate is None:
-            ends = np.nan_to_num(Path(*pair).at(np.array([1.0, 0.0])).from_p)
-            rate = np.linspace(ends[0] * (stein[0] == np.inf), ends[1], 101)
-        rates = as_rates(rate)
-        first = columns(p, rates.shape)
-        second = columns(q, rates.shape)
-        lower, upper, t = nearest_within(Path(first[None], second[None]), rates.ravel())
-        lower[rates.ravel() >= stein[1]] = upper[rates.ravel() >= stein[1]] = 0
-        balance = chernoff_of_products(*pair)
+    path: Tilts | None = path_between(p, q)
+    is_finite = path is None
+    if path is None:
+        p, q = _two_laws(p, q)
+        path = Path(p[None, :, None], q[None, :, None])
+    ends = path.at(np.array([1.0, 0.0]))
+    stein = float(kl(p, q)), float(kl(q, p))
+    balance = chernoff_along(path)
+    if rate is None:
+        first, last = np.nan_to_num(ends.from_p, posinf=np.inf) * ~path.disjoint
+        last = np.nan_to_num(last if last < np.inf else 20 * balance.lower.item())
+        rate = np.linspace(np.nan_to_num(first) if path.p_has_more[0] else 0, last, 101)
+    rates = as_rates(rate)
+    lower, upper, t = nearest_within(path, rates.ravel())
+    lower[rates.ravel() >= stein[1]] = upper[rates.ravel() >= stein[1]] = 0
+    if is_finite:
+        minimiser = Minimiser.of_sample(t.law[0], columns(q, rates.shape), rates.shape)
+    else:
+        upper = lower.copy()  # the dual value holds at a corner of Λ too
+        minimiser = minimiser_of(t.law[0], q, rates.shape)
     numbers = upper.copy(), lower, upper, np.ones(len(upper), bool), rates, t.s
     value, lower, upper, convex, rates, tilt = (shaped(a.ravel(), np.shape(rate)) for a in numbers)
-    minimiser = Minimiser.of_sample(t.law[0], second, np.shape(rate))
     result = TradeOff(
         "Hoeffding's exponent", value, lower, upper, convex, minimiser,
         rates, tilt, stein, balance.lower.item(), balance.s.item(),

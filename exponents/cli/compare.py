@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from ..core.exponent import Exponent
+from ..core.model import ChainModel, Model
 from ..core.probability import describe
 from ..procedures import NAMED_TESTS
 from ..simulation import error_probability
@@ -18,11 +19,13 @@ from . import options, output, typed
 
 def _print_tables(table: Columns, gl: Exponent, unit: str, others: list[str]) -> None:
     click.echo(f"{gl.name}, beside the optimal exponent and the lower bound, in {unit}")
-    if others:
-        click.echo(f"Upper bounds found by search, which are not certified: {', '.join(others)}")
+    if searched := (["gl"] if gl.solver == "search" else others):
+        click.echo(f"Upper bounds found by search, which are not certified: {', '.join(searched)}")
     for rows in rows_where(table, "pair"):
         click.echo(f"\nmu = {rows['mu'][0]}, pi = {rows['pi'][0]}, T = {rows['T'][0]}")
-        bracket = [] if rows["certified"].all() else ["gl_lower", "gl_upper"]
+        bracket = (
+            [] if rows["certified"].all() or gl.solver == "search" else ["gl_lower", "gl_upper"]
+        )
         names = ["M", "optimal", "gl", "bound", *bracket, "certified", *others]
         shown = {name: rows[name] for name in (*names, "reject", "sequential") if name in rows}
         for test in ["", *others] if "n" in rows else ():
@@ -33,6 +36,16 @@ def _print_tables(table: Columns, gl: Exponent, unit: str, others: list[str]) ->
         if len(rows["M"]) == 1:
             whose = " for the GL test" * bool(others)
             click.echo(f"\nThe most likely way to err{whose}:\n{gl.minimiser[rows['pair'][0], 0]}")
+
+
+def _laws(model: Model) -> tuple[list[Any], list[Any]]:
+    """Those of each pair, in full."""
+    if isinstance(model, ChainModel):
+        return [model.mu.transitions.tolist()], [model.pi.transitions.tolist()]
+    pairs = model.shape[0], 1, model.pi.shape[-1]
+    pi = np.broadcast_to(model.pi, pairs)[:, 0].tolist()
+    mu = [None] * len(pi) if model.distinct else np.broadcast_to(model.mu, pairs)[:, 0].tolist()
+    return mu, pi
 
 
 def _key(test: str, name: str) -> str:
@@ -102,9 +115,7 @@ def compare(
         output.plot_to(plot, lambda ax: draw_comparison(ax, table, bits, drawn))
     unit = "bits" if bits else "nats"
     if as_json:
-        pairs = model.shape[0], 1, model.pi.shape[-1]
-        pi = np.broadcast_to(model.pi, pairs)[:, 0].tolist()
-        mu = [None] * len(pi) if model.distinct else np.broadcast_to(model.mu, pairs)[:, 0].tolist()
+        mu, pi = _laws(model)
         output.print_json([
             row | {"mu": mu[row["pair"]], "pi": pi[row["pair"]], "unit": unit}
             for row in records(table)

@@ -9,7 +9,7 @@ from .. import detection
 from ..core.progress import ticking
 from ..detection.detect import cells_for
 from ..reading.counts import Entries, as_counts
-from ..reading.files import counts_in
+from ..reading.files import counts_in, sequences_in
 from ..reading.source import Dialect, read_source
 from . import options, output, typed
 
@@ -28,6 +28,7 @@ _MOST_SHOWN = 10
     help="What a table's numbers are, where they could be either.",
 )  # fmt: skip
 @click.option("-K", "K", type=click.IntRange(2), help="Cells for real-valued samples [n^(1/3)].")
+@click.option("--order", type=click.IntRange(0, 1), default=0, help="1 compares transitions [0].")
 @options.test
 @options.outlier_count
 @options.at_most
@@ -40,7 +41,7 @@ _MOST_SHOWN = 10
 def detect(
     file: str, label: str | None, columns: list[str] | None, dialect: Dialect,
     symbols: str | None, entries: Entries, K: int | None, seed: int,
-    as_json: bool, **setting: Any,
+    order: int, as_json: bool, **setting: Any,
 ) -> None:  # fmt: skip
     """Find the outlying rows of a table, lines of a text, or records of a FASTA file.
 
@@ -48,10 +49,18 @@ def detect(
     """
     with ticking("Testing"):
         source = read_source(file, dialect)
-        cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
-        read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
-        result = detection.detect(read, rng=seed, **setting)
-        labels = read.labels
+        if order:
+            sequences = sequences_in(source, label, columns, symbols)
+            result = detection.detect(sequences, order=order, K=K, rng=seed, **setting)
+            lengths = np.array(list(map(len, sequences.rows)))
+            alphabet = None
+        else:
+            cells, setting["mu"], setting["pi"] = cells_for(K, setting["mu"], setting["pi"])
+            read = as_counts(counts_in(source, label, columns, symbols, entries, cells))
+            result = detection.detect(read, rng=seed, **setting)
+            lengths = read.counts @ np.ones(read.counts.shape[1], np.int64)
+            alphabet = read.symbols
+    labels = result.row_labels
     outliers = result.outliers if labels is None else result.labels
     if as_json:
         click.echo(result.usage, err=True)
@@ -59,12 +68,10 @@ def detect(
             "outliers": outliers, "rows": result.outliers, "p_value": result.p_value,
             "p_value_iid": result.p_value_iid,
             "dispersion": result.dispersion, "exhaustive": result.exhaustive,
-            "symbols": read.symbols, "scores": result.scores.tolist(),
+            "symbols": alphabet, "scores": result.scores.tolist(),
         })  # fmt: skip
         return
     click.echo(f"{result}\n")
     top = np.argsort(-result.scores, kind="stable")[:_MOST_SHOWN]
     named = {} if labels is None else {"label": np.array([str(labels[row]) for row in top])}
-    output.print_table(
-        {"row": top, **named, "samples": read.counts[top].sum(1), "score": result.scores[top]}
-    )
+    output.print_table({"row": top, **named, "samples": lengths[top], "score": result.scores[top]})

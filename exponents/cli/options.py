@@ -11,6 +11,7 @@ import numpy as np
 
 from ..classical import quantise
 from ..core.arrays import Floats
+from ..core.chain import Chain
 from ..core.labels import in_order, labels_of, places
 from ..core.laws import as_law, is_distribution
 from ..core.model import Model
@@ -115,7 +116,8 @@ def laws(command: Command) -> Command:
     for name, whose in ("pi", "typical sequences"), ("mu", "outliers"):
         command = click.option(
             f"--{name}", type=typed.law, multiple=True, metavar="P,P,…",
-            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3 or norm(0,1).",
+            help=f"The law of the {whose}, such as 0.3,0.7 or 1/3,2/3 or norm(0,1); "
+            "or a chain's rows, '0.9,0.1;0.2,0.8'.",
         )(command)  # fmt: skip
     return command
 
@@ -178,6 +180,10 @@ def build_model(
         raise ValueError(
             f"there are {len(mu)} --mu and {len(pi)} --pi; give as many of each, or one of either"
         )
+    if any(isinstance(law, Chain) for law in mu + pi):
+        if len(mu + pi) != 2 or K or distinct or M is None:
+            raise ValueError("for chains give one --mu, one --pi and -M, without -K or --distinct")
+        return Model(mu[0], pi[0], [M], **setting)
     if K or any(map(is_distribution, mu + pi)):
         if not (K and mu and all(map(is_distribution, mu + pi))):
             raise ValueError("-K goes with laws such as norm(0,1), for both --mu and --pi")

@@ -89,7 +89,7 @@ def _print(title: str, rows: list[dict[str, Any]], err: bool) -> None:
     help="The chance of any stretch in a typical series [0.01].",
 )
 @click.option(
-    "--tau", type=typed.number, metavar="BITS", help="The price of a stretch, in its place."
+    "--tau", type=typed.number, metavar="BITS", help="The price of a stretch, instead of a level."
 )
 @click.option(
     "--min-length", type=typed.whole, metavar="N", help="[1, or 2d + 8 with a covariance]"

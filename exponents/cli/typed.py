@@ -7,10 +7,12 @@ from typing import Any
 
 from click import BadParameter
 
+from ..core.chain import Chain
+
 MOST_VALUES = 1_000_000
 
 Law = Any
-"""A list of probabilities, a dictionary of them, or a law of `scipy.stats`."""
+"""A list of probabilities, a dictionary of them, a `Chain`, or a law of `scipy.stats`."""
 
 
 def _items(text: str) -> list[str]:
@@ -48,9 +50,13 @@ def _distribution(text: str) -> Law:
 
 
 def law(text: str) -> Law:
-    """Probabilities, perhaps each with its symbol (`tea=0.3, green tea=0.7`); or a named law."""
+    """Probabilities, perhaps each with its symbol (`tea=0.3, green tea=0.7`); a named law; or a
+    chain, as rows (`0.9,0.1; 0.2,0.8`)."""
     if re.match(r"\s*[A-Za-z_][\w.]*\s*\(", text) and text.rstrip().endswith(")"):
         return _distribution(text)
+    rows = re.split(r"\s*;\s*|\]\s*,?\s*\[", text.strip())
+    if len(rows) > 1 and all(len(_items(row)) > 1 for row in rows):
+        return Chain([probabilities(row) for row in rows])
     if "=" not in text:
         return probabilities(text)
     pairs = [item.rpartition("=") for item in text.strip("{} ").split(",")]

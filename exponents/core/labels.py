@@ -15,6 +15,10 @@ def in_nfc(label: Any) -> Any:
     return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
 
 
+def is_gap(symbol: Any) -> bool:
+    return symbol is None or repr(symbol) in ("nan", "<NA>", "NaT")
+
+
 def is_frame(data: object) -> bool:
     if not hasattr(type(data), "columns"):
         return False

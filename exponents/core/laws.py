@@ -24,9 +24,11 @@ def as_law(name: str, value: ArrayLike) -> Floats:
     """A read-only copy of `value`, each vector along whose last axis sums to 1."""
     if is_distribution(value):
         raise ValueError(
-            f"{name} is a law on the real line; put the pair on K symbols first, with "
+            f"{name} is a law on the real line, and this takes finite laws. For outliers, use "
             "quantise(mu, pi, K), and give its .mu and .pi"
         )
+    if hasattr(value, "transitions"):
+        raise ValueError(f"{name} is a Chain, and this takes only laws of independent samples")
     try:
         law = np.asarray(value)
         law = law.astype(np.float64, casting="same_kind" if law.dtype.kind == "c" else "unsafe")

@@ -46,6 +46,12 @@ def every_type(law: Floats, n: int) -> tuple[Ints, Floats]:
     return counts[order], logs[order]
 
 
+def merged(law: Floats, f: Floats) -> tuple[Floats, Floats]:
+    """The law and the rows of f, once the symbols that f cannot tell apart are one."""
+    f, kinds = np.unique(f, axis=1, return_inverse=True)
+    return np.bincount(kinds.ravel(), law).astype(float), f
+
+
 def log_divergence_tail(x: Floats | float, freedom: int) -> Floats:
     """A bound on log P(Σ n D(type‖law) ≥ x), for independent types with this freedom in all.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import TINY, Floats, Ints
 from .cells import ANY_SEQUENCE, Cells, Role
 from .model import MOST_SEQUENCES
 
@@ -115,7 +115,9 @@ class Minimiser:
             a[(*index, slice(None))][..., rows, :] for a in (self.types, self.sources)
         )
         labels = tuple(self.labels[row] for row in rows)
-        return Minimiser(labels, sizes[..., rows], types, sources, self.sequences[index][..., rows])
+        return type(self)(
+            labels, sizes[..., rows], types, sources, self.sequences[index][..., rows]
+        )
 
     def _sentence(self, row: int) -> str:
         role = Role(self.labels[row])
@@ -141,15 +143,49 @@ class Minimiser:
         }[role]
         return f"{subject} {'are' if size > 1 else 'is'} {fate}, at type"
 
+    def _in_words(self, type_: Floats) -> str:
+        numbers = [f"{share:.4g}" for share in type_[:_MOST_SYMBOLS_SHOWN]]
+        if len(type_) > _MOST_SYMBOLS_SHOWN:
+            numbers.append("…")
+        return f"({', '.join(numbers)})"
+
     def __repr__(self) -> str:
         if self.sizes.ndim > 1:
             return f"Minimisers of a batch of shape {self.sizes.shape[:-1]}; index it to read one"
-        lines = []
-        for row, type_ in enumerate(self.types[:_MOST_LINES]):
-            numbers = [f"{share:.4g}" for share in type_[:_MOST_SYMBOLS_SHOWN]]
-            if len(type_) > _MOST_SYMBOLS_SHOWN:
-                numbers.append("…")
-            lines.append(f"{self._sentence(row)} ({', '.join(numbers)})")
+        shown = enumerate(self.types[:_MOST_LINES])
+        lines = [f"{self._sentence(row)} {self._in_words(type_)}" for row, type_ in shown]
         if len(self.labels) > _MOST_LINES:
             lines.append(f"… and {len(self.labels) - _MOST_LINES} more rows")
         return "\n".join(lines) or "no way to err was found"
+
+
+class ChainMinimiser(Minimiser):
+    """For chains. A type, or a source, is the law of a transition (x, y), at the place K·x + y."""
+
+    @property
+    def transitions(self) -> Floats:
+        """Each type as a chain: the batch's shape, then rows, then K × K."""
+        return _conditional(self.types)
+
+    def _in_words(self, type_: Floats) -> str:
+        rows = _conditional(type_)
+        shown = [Minimiser._in_words(self, row) for row in rows[:4]] + ["…"] * (len(rows) > 4)
+        return f"({', '.join(shown)})"
+
+
+def _conditional(types: Floats) -> Floats:
+    K = round(types.shape[-1] ** 0.5)
+    pairs = types.reshape(*types.shape[:-1], K, K)
+    return pairs / np.maximum(pairs.sum(-1, keepdims=True), TINY)
+
+
+class Unlisted(Minimiser):
+    """For laws on the line, whose minimiser is a density. The result's `tilt` gives it."""
+
+    @classmethod
+    def of_shape(cls, shape: tuple[int, ...]) -> "Unlisted":
+        nothing = np.zeros((*shape, 0), np.int64)
+        return cls((), nothing, np.zeros((*shape, 0, 0)), np.zeros((*shape, 0, 0)), nothing)
+
+    def __repr__(self) -> str:
+        return ""

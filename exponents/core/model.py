@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Shaped, every
+from .chain import Chain, as_chains
 from .laws import as_pair, batch_shape, columns
+from .rules import NoAnswerError
 
 Known = Literal["pi", "mu", "both"] | None
 FalseAlarm = float | Literal["vanishing"] | None
@@ -99,7 +101,8 @@ class Model:
     ----------
     mu, pi
         Probabilities along the last axis. Their other axes and `M` broadcast, so that a curve
-        or a map is one model. A vector that sums to 1 within 1e-6 is normalised.
+        or a map is one model. A vector that sums to 1 within 1e-6 is normalised. Or else two
+        `Chain`s, for sequences with memory.
     M
         The number of sequences, from 3. With `np.inf`, each exponent is its limit.
     T, at_most
@@ -131,10 +134,14 @@ class Model:
     shape: tuple[int, ...] = field(init=False, repr=False)
     outlier_counts: Sequence[int] = field(init=False, repr=False)
 
+    def __new__(cls, mu: Any = None, pi: Any = None, *_: Any, **__: Any) -> Model:
+        has_memory = isinstance(mu, Chain) or isinstance(pi, Chain)
+        return object.__new__(ChainModel if has_memory else cls)
+
     def __init__(
         self,
-        mu: ArrayLike,
-        pi: ArrayLike,
+        mu: ArrayLike | Chain,
+        pi: ArrayLike | Chain,
         M: ArrayLike,
         T: int | Set[int] = 1,
         *,
@@ -143,7 +150,7 @@ class Model:
         known: Known = None,
         false_alarm: FalseAlarm = None,
     ) -> None:
-        mu, pi = as_pair(("mu", "pi"), mu, pi)
+        mu, pi = as_pair(("mu", "pi"), mu, pi)  # type: ignore[arg-type]
         count = _sequence_counts(M)
         least_M = int(count.min(initial=MOST_SEQUENCES))
         for name, flag in ("distinct", distinct), ("at_most", at_most):
@@ -179,12 +186,39 @@ class Model:
         return len(self.outlier_counts) > 1
 
 
+class ChainModel(Model):
+    """What `Model` makes of two chains. The package `chains` answers for it."""
+
+    mu: Any
+    pi: Any
+
+    def __init__(self, mu: Any, pi: Any, M: ArrayLike, T: int | Set[int] = 1, **flags: Any) -> None:
+        mu, pi = as_chains(("mu", "pi"), mu, pi)
+        distinct = flags.pop("distinct", False)
+        super().__init__([1.0], [1.0], M, T, **flags)  # which checks all but the laws
+        if self.T != 1 or self.known or self.false_alarm or distinct:
+            raise NoAnswerError(
+                "chains are covered with exactly one outlier and neither chain known; "
+                "drop T, distinct, known and false_alarm"
+            )
+        vars(self).update(mu=mu, pi=pi)
+
+
+def require_iid(model: Model) -> None:
+    if isinstance(model, ChainModel):
+        raise NoAnswerError(
+            "this is not covered for chains. They have the optimal exponent, and the GL test's "
+            "exponent, error probability, cross-check and sample size"
+        )
+
+
 def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats, Floats, Ints]:
     """The model's P points: mu as (laws, K, P), pi as (K, P); and M as (P,).
 
     The model is first broadcast to `shape`. Distinct laws are dealt out in turn, for as many rounds
     as an error can involve rows of one law; a point of small M ignores those that it lacks.
     """
+    require_iid(model)
     shape = model.shape if shape is None else shape
     pi = columns(model.pi, shape)
     M = np.full(shape, model.M).ravel()
@@ -201,6 +235,8 @@ def flatten(model: Model, shape: tuple[int, ...] | None = None) -> tuple[Floats,
 
 def point_of(model: Model, index: tuple[int, ...]) -> Model:
     """The model at one index of its batch."""
+    if isinstance(model, ChainModel):
+        return replace(model, M=np.broadcast_to(model.M, model.shape)[index])
     laws = model.mu.shape[-2 if model.distinct else -1 :]
     return replace(
         model,
@@ -223,3 +259,4 @@ def require_one_point(model: Model, purpose: str) -> None:
             f"{purpose} takes one pair and one M, but the model has batch shape {model.shape}; "
             "make a model for each point"
         )
+    require_iid(model)

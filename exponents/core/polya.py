@@ -26,16 +26,18 @@ def concentration(draws: Floats | int, dispersions: Floats) -> Floats:
 
 
 @np.errstate(divide="ignore")
+def log_gammas(alphas: Floats, rng: np.random.Generator) -> Floats:
+    """Draws of log Gamma(α), as Gamma(α + 1)·U^(1/α), which cannot underflow at a small α."""
+    logs = np.log(rng.standard_gamma(alphas + 1))
+    return logs - rng.standard_exponential(alphas.shape) / alphas
+
+
 def polya(weights: Floats, steps: Floats, draws: Ints, rng: np.random.Generator) -> Ints:
     """Draw counts. `steps` and `draws` have an entry for each vector of weights."""
     counts = np.empty(weights.shape, np.int64)
     draws = np.broadcast_to(draws, steps.shape)
     over = steps > 0
-    alphas = weights[over]
-    # Gamma(α) is Gamma(α + 1)·U^(1/α). In logs, that cannot underflow at a small α.
-    log_gammas = np.log(rng.standard_gamma(alphas + 1))
-    log_gammas -= rng.standard_exponential(alphas.shape) / alphas
-    counts[over] = rng.multinomial(draws[over], softmax(log_gammas, axis=-1))
+    counts[over] = rng.multinomial(draws[over], softmax(log_gammas(weights[over], rng), axis=-1))
     counts[~over] = hypergeometric(weights[~over].astype(np.int64), draws[~over], rng)
     return counts
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..classical import quantise
 from ..core.arrays import Floats, Ints, Seed
+from ..core.chain import count_transitions
 from ..core.display import html_table
 from ..core.labels import in_order, index_of, places
 from ..core.laws import as_law, is_distribution
@@ -22,13 +23,16 @@ from ..core.model import (
     outlier_counts,
 )
 from ..core.progress import ticking
+from ..core.rules import NoAnswerError
 from ..procedures import Given, Test
 from ..procedures.gl import GL
 from ..reading.counts import Cells, Entries, Reading, as_counts
 from ..reading.roles import Usage
+from ..reading.sequences import Sequences, as_sequences
 from . import sparse
 from .flags import judge_for, procedure_for
 from .level import significance
+from .transitions import transition_p_values, transition_scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,6 +153,20 @@ def _refuse_impossible_rows(counts: Ints, mu: Floats | None, pi: Floats | None, 
             raise ValueError("mu and pi cannot have produced these counts; check their zeros")
 
 
+def _among_chains(
+    read: Sequences, level: FalseAlarm, dispersion: float | None, rng: Seed
+) -> Detection:
+    counts, _ = count_transitions(read.rows)
+    if len(counts) < 3 or not counts.any((1, 2)).all():
+        raise ValueError("order=1 needs at least 3 sequences, each with two symbols in a row")
+    scores = transition_scores(counts)
+    best = np.flatnonzero(np.isclose(scores, scores.max(), rtol=1e-11))
+    p, iid, suspect, dispersion = transition_p_values(counts, dispersion)
+    is_silent = isinstance(level, Real) and p > level
+    outliers = [] if is_silent else [int(np.random.default_rng(rng).choice(best))]
+    return Detection(outliers, read.labels, p, iid, [suspect], scores, dispersion, True, read.usage)
+
+
 @ticking("Testing")
 def detect(
     counts: Any,
@@ -162,6 +180,7 @@ def detect(
     dispersion: float | None = None,
     entries: Entries = None,
     K: int | None = None,
+    order: int = 0,
     label: Any = None,
     columns: Sequence[Any] | None = None,
     rng: Seed = None,
@@ -187,6 +206,9 @@ def detect(
         Whether a rectangle of numbers holds "counts" or "samples", where it could hold either.
     K
         The number of cells for real-valued samples. By default, about the cube root of a length.
+    order
+        1 takes the sequences for Markov chains, and compares their transitions. It needs the
+        sequences themselves, and one outlier.
     label, columns
         Of a data frame: the column that names the sequences, and those that hold the data.
     rng
@@ -208,6 +230,18 @@ def detect(
     """
     from .uneven import dispersion_of  # SciPy loads on first use
 
+    check_false_alarm(false_alarm)
+    if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
+        raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
+    if as_integers("order", order, 0, 1):
+        is_plain = mu is pi is K is None and test in (None, "gl") and false_alarm != "vanishing"
+        if T != 1 or not is_plain:
+            raise NoAnswerError(
+                "order=1 is for the GL test with one outlier, neither chain known, and a level or "
+                "no false_alarm; drop T, mu, pi, K and test"
+            )
+        return _among_chains(as_sequences(counts, label, columns), false_alarm, dispersion, rng)
+
     cells, mu, pi = cells_for(K, mu, pi)
     read = as_counts(counts, entries, cells, label, columns)
     counts = read.counts
@@ -225,9 +259,6 @@ def detect(
         scores, rows = sparse.best_rows(GL().told(Given(sizes)), counts)
         outliers = sorted(rows.tolist()) if found.outliers else []
         return replace(found, outliers=outliers, scores=scores, exhaustive=sizes[-1] == 1)
-    check_false_alarm(false_alarm)
-    if dispersion is not None and not (isinstance(dispersion, Real) and 0 < dispersion < np.inf):
-        raise ValueError(f"dispersion is {dispersion!r}; give a positive number, or None")
     mu = _known_law("mu", mu, read)
     pi = _known_law("pi", pi, read)
     _refuse_impossible_rows(counts, mu, pi, sizes[-1])

@@ -1,6 +1,15 @@
 """The figures that `exponents figures` makes. Each is a table of numbers and a way to draw it."""
 
-from . import atypical, exponent_curves, geometry, lessons, other_tests, simulations, trade_offs
+from . import (
+    atypical,
+    exponent_curves,
+    geometry,
+    lessons,
+    memory,
+    other_tests,
+    simulations,
+    trade_offs,
+)
 from .entry import Entry
 
 GALLERY: dict[str, Entry] = {
@@ -9,6 +18,7 @@ GALLERY: dict[str, Entry] = {
     **simulations.ENTRIES,
     **geometry.ENTRIES,
     **lessons.ENTRIES,
+    **memory.ENTRIES,
     **trade_offs.ENTRIES,
     **atypical.ENTRIES,
 }

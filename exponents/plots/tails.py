@@ -20,7 +20,7 @@ def tail_table(p: ArrayLike, f: Floats, level: float, n: Ints) -> Columns:
         "n": n,
         "exact": sanov_log_probability(p, f, level, n=n),
         "chernoff": -n * sanov(p, f, level).value,
-        "bahadur_rao": sanov_log_probability(p, f, level, n=n, method="bahadur-rao"),
+        "bahadur_rao": sanov_log_probability(p, f, level, n=n, method="saddlepoint"),
         "normal": log_ndtr((mean - level) * np.sqrt(n / np.dot(p, (f - mean) ** 2))),
     }
 
@@ -31,7 +31,7 @@ def draw_tail(ax: Axes | None, table: Columns) -> Axes:
     ax.plot(n, table["exact"] / np.log(10), "o", color="black", markersize=3.5, label="exact")
     lines = {
         "chernoff": ("Chernoff's bound, exp(−nI)", "--"),
-        "bahadur_rao": ("Bahadur–Rao", "-"),
+        "bahadur_rao": ("saddlepoint (Lugannani–Rice)", "-"),
         "normal": ("normal approximation", ":"),
     }
     for (name, (label, dashes)), style in zip(lines.items(), series_styles(3, ax), strict=True):

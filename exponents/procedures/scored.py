@@ -32,7 +32,7 @@ def _compared_with(scores: Floats, cutoff: Floats) -> tuple[Bools, Bools]:
     return scores > cutoff + rounding, scores >= cutoff - rounding
 
 
-def _credit(scores: Floats, target: Ints) -> Floats:
+def credit_of(scores: Floats, target: Ints) -> Floats:
     """The chance that the target has the highest scores, with ties broken at random."""
     above, reached = _compared_with(scores, scores[target].min(0))
     target_above = above[target].sum(0)
@@ -80,7 +80,7 @@ class Scored(Procedure):
         B = len(tables)
         if len(target):
             named = np.empty((B, self.given.T), np.int64)
-            credit = _credit(scores, target)
+            credit = credit_of(scores, target)
         else:
             named = _highest(scores, self.given.T, coin)
             credit = np.zeros(B)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.arrays import Ints
-from ..core.labels import as_frame, in_nfc, index_of, is_frame
+from ..core.labels import as_frame, in_nfc, index_of, is_frame, is_gap
 from ..core.model import as_integers
 from ..core.progress import ticking
 
@@ -36,10 +36,6 @@ def rows_and_labels(data: Any) -> tuple[Any, list[Any] | None]:
     if isinstance(data, str | bytes) or not np.iterable(data):
         raise ValueError(f"got {data!r:.60}; give several sequences, such as a list of strings")
     return data if isinstance(data, np.ndarray) else list(data), None
-
-
-def is_gap(symbol: Hashable) -> bool:
-    return symbol is None or repr(symbol) in ("nan", "<NA>", "NaT")
 
 
 def is_tally(row: Any) -> bool:

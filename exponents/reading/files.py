@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .counts import Cells, Entries, Reading, counts_of_table
 from .delimited import delimited_table, head_of, is_table
 from .fasta import records_in
 from .roles import Roles, Usage
+from .sequences import Sequences, sequences_of_table
 from .series import Series, as_bits, series_of_table
 from .source import Source
 from .table import Table
@@ -42,6 +44,17 @@ def roles_in(
     return Roles(table, table.columns, None, roles.unused, is_series, data_is_given=True)
 
 
+def _is_read_as_table(
+    source: Source, label: str | None, columns: Sequence[str] | None, symbols: str | None
+) -> bool:
+    return bool(source.workbook or (symbols is None and (label or columns or is_table(source))))
+
+
+def _lines(source: Source, symbols: str | None) -> list[Any]:
+    lines = [line.rstrip() for line in source.text.split("\n") if line.strip()]
+    return [line.split() for line in lines] if symbols == "words" else lines
+
+
 def counts_in(
     source: Source,
     label: str | None,
@@ -56,14 +69,28 @@ def counts_in(
         without_unknown = str.maketrans("", "", unknown)
         counts, letters = count_symbols([s.translate(without_unknown) for s in sequences])
         return Reading(counts, ids, letters, Usage.of_text(f"{len(ids):,} records"))
-    if source.workbook or (symbols is None and (label or columns or is_table(source))):
+    if _is_read_as_table(source, label, columns, symbols):
         whole = entries != "samples" and not K
         roles = roles_in(source, label, columns, is_series=False, whole=whole)
         return counts_of_table(roles, entries, K)
-    lines = [line.rstrip() for line in source.text.split("\n") if line.strip()]
-    counts, found = count_symbols([line.split() for line in lines] if symbols == "words" else lines)
+    lines = _lines(source, symbols)
+    counts, found = count_symbols(lines)
     amount = f"{len(lines):,} lines of {len(found):,} different {symbols or 'characters'}"
     return Reading(counts, None, found, Usage.of_text(amount, *source.notes))
+
+
+def sequences_in(
+    source: Source, label: str | None, columns: Sequence[str] | None, symbols: str | None
+) -> Sequences:
+    """Like `counts_in`, for a test that needs their order."""
+    ids, records, unknown = records_in(source)
+    if ids:
+        rows = [[None if letter in unknown else letter for letter in record] for record in records]
+        return Sequences(rows, ids, Usage.of_text(f"{len(ids):,} records"))
+    if _is_read_as_table(source, label, columns, symbols):
+        return sequences_of_table(roles_in(source, label, columns, is_series=False, whole=True))
+    lines = _lines(source, symbols)
+    return Sequences(lines, None, Usage.of_text(f"{len(lines):,} lines", *source.notes))
 
 
 def _has_a_sample_a_line(source: Source) -> bool:

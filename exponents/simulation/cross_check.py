@@ -13,10 +13,8 @@ from ..procedures import Test
 from ..procedures.verdicts import Mistake
 from .error_probability import ErrorProbability, gather
 from .methods import agree
-from .plain import most_trials
 from .running import Runner, Workers, mapper_for
-from .searched import witness
-from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator
+from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator, simulator_for
 
 TOLERANCE = 0.01
 
@@ -103,10 +101,7 @@ def _at_a_short_length(
 ) -> tuple[int, Outcome, Outcome]:
     """The longest length, up to n, at which plain trials still err; their outcome; and the
     sampler's."""
-    part = mistake or Mistake.WRONG_NAME
-    experiments = [simulator.experiment(n, truth, part) for truth in simulator.truths]
-    short = max((found.n for found in map(witness, experiments) if found), default=1)
-    affordable = max(most_trials(experiments[0]) // 20, 200)
+    short, affordable = simulator.longest_plain(mistake or Mistake.WRONG_NAME, n)
     runner = replace(runner, trials=min(_TRIALS_AT_A_SHORT_LENGTH, affordable))
     by_plain = simulator.worst(short, "plain", runner, mistake)
     return short, by_plain, simulator.worst(short, "importance", runner, mistake)
@@ -199,8 +194,9 @@ def cross_check(
     >>> cross_check(Model(mu=[0.3, 0.7], pi=[0.7, 0.3], M=5), rng=0).agrees
     True
     """
-    require_one_point(model, "a cross-check")
-    simulator = Simulator(model, test)
+    if model.shape:
+        require_one_point(model, "a cross-check")
+    simulator = simulator_for(model, test)
     of_misses = simulator.test.hints.miss_exponent(model)
     mistake = _fitted_mistake(simulator, of_misses is not None)
     exponent = simulator.exponent.value if of_misses is None else of_misses.value

@@ -11,11 +11,6 @@ import numpy as np
 from .running import PRECISION, Runner
 from .simulator import Outcome, Simulator
 
-# Integer counts put ripples on log P, so it may rise above the target again. They fade with many
-# symbols, or where the crossing takes many samples. docs/simulation.md has the measurements.
-_SMOOTH_FROM_SYMBOLS = 5
-_SMOOTH_BELOW_EXPONENT = 0.003
-
 _STRIDE = 0.1  # the fall of log P between the lengths that are looked at after a crossing
 _CLEAR_RUN = 8  # so many of them in a row must be below half the target
 _ROUGHEST = 0.2  # the relative error that will do far from the target
@@ -97,9 +92,6 @@ def least_length(simulator: Simulator, log_target: float, runner: Runner) -> tup
     if curve.exponent == 0:
         raise ValueError("the test's exponent is 0, so no length makes the error small")
     n = curve.crossing(int(-log_target / curve.exponent) + 1)
-
-    many_symbols = np.count_nonzero(simulator.model.pi) >= _SMOOTH_FROM_SYMBOLS
-    is_smooth = many_symbols or curve.exponent < _SMOOTH_BELOW_EXPONENT
-    if not is_smooth:
+    if not simulator.is_smooth:  # log P may rise above the target again
         n = curve.last_crossing(n)
     return n, curve.outcome(n)

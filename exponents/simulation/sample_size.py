@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Seed, Shaped, shaped
 from ..core.display import html_table
 from ..core.laws import batch_shape
-from ..core.model import Model, error_level
+from ..core.model import ChainModel, Model, error_level
 from ..core.probability import abridged
 from ..core.progress import ticking, with_progress
 from ..procedures import Given, Test
@@ -37,7 +37,8 @@ class SampleSize:
     @property
     def call(self) -> str:
         words = (f", {k}={getattr(v, '__name__', repr(v))}" for k, v in self.options.items())
-        return f"detect(counts{''.join(words)})"
+        data = "sequences" if "order" in self.options else "counts"
+        return f"detect({data}{''.join(words)})"
 
     @property
     def value(self) -> Shaped:
@@ -70,6 +71,7 @@ def _detect_options(model: Model, test: Test) -> dict[str, Any]:
         "false_alarm": model.false_alarm,
         "dispersion": 1 if isinstance(model.false_alarm, Real) else None,
     }
+    options["order"] = 1 if isinstance(model, ChainModel) else None
     return {name: value for name, value in options.items() if value is not None}
 
 

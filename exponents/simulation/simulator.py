@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,9 @@ from ..procedures.functions import shuffled
 from ..procedures.verdicts import Mistake
 from .experiment import MOST_DRAWN_COUNTS, Experiment
 from .methods import Method, estimate
+from .plain import most_trials
 from .running import PRECISION, Runner
+from .searched import witness
 
 MOST_SIMULATED_SAMPLES = 10**11
 """In a table. Its statistics are sums of size N log N, whose rounding is then 10⁻³ nats."""
@@ -109,6 +111,20 @@ class Simulator:
             return _largest([self._any_error(n, truth, method, runner) for truth in self.truths])
         return _largest([self._part(n, truth, only, method, runner) for truth in self.truths])
 
+    def longest_plain(self, mistake: Mistake, n: int) -> tuple[int, int]:
+        """The longest length, up to n, at which plain trials still err; and how many are cheap."""
+        experiments = [self.experiment(n, truth, mistake) for truth in self.truths]
+        longest = max((found.n for found in map(witness, experiments) if found), default=1)
+        return longest, max(most_trials(experiments[0]) // 20, 200)
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether log P is free of the ripples of integer counts.
+
+        They fade with many symbols or many samples. docs/simulation.md has the measurements.
+        """
+        return bool(np.count_nonzero(self.model.pi) >= 5 or self.exponent.value < 0.003)
+
     def false_alarm(self, n: int, method: Method, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
         runner = replace(runner, share_of_budget=_BUDGET_OF_FALSE_ALARMS)
@@ -125,8 +141,14 @@ class Simulator:
         return found
 
 
+@singledispatch
+def simulator_for(model: Model, test: Test) -> Simulator:
+    """Another kind of model registers its own."""
+    return Simulator(model, test)
+
+
 def simulators_for(model: Model, test: Test, shape: tuple[int, ...]) -> list[Simulator]:
     """One for each entry of a batch to which the model broadcasts. A point's are one object."""
-    simulators = [Simulator(point_of(model, index), test) for index in np.ndindex(model.shape)]
+    simulators = [simulator_for(point_of(model, index), test) for index in np.ndindex(model.shape)]
     points = np.arange(len(simulators)).reshape(model.shape)
     return [simulators[point] for point in np.broadcast_to(points, shape).flat]

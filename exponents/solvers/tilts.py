@@ -5,11 +5,11 @@
 so every s brackets C, and the bracket closes where the divergences are equal or s is at an end.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..core.arrays import TINY, Floats
+from ..core.arrays import TINY, Bools, Floats
 from ..core.entropy import LOG_ZERO, kl_terms, log_mean_exp, log_ratio
 from ..core.roots import unit_root
 
@@ -29,6 +29,16 @@ class Chernoff(NamedTuple):
     s: Floats
 
 
+class Tilts(Protocol):
+    """The tilted laws between two sources, for each of B pairs."""
+
+    disjoint: Bools
+    p_has_more: Bools  # whether p can show what q cannot
+    q_has_more: Bools
+
+    def at(self, s: Floats) -> Tilted: ...
+
+
 class Path:
     """The tilted laws between two product laws, whose factors are on the first axis."""
 
@@ -36,7 +46,9 @@ class Path:
         self.p = p
         self.q = q
         self.common = (p > 0) & (q > 0)
-        self.disjoint = ~self.common.any(1).all(0)
+        self.disjoint: Bools = np.asarray(~self.common.any(1).all(0))
+        self.p_has_more: Bools = np.asarray((self.common != (p > 0)).any((0, 1)))
+        self.q_has_more: Bools = np.asarray((self.common != (q > 0)).any((0, 1)))
         self.ratio = log_ratio(p, q, p - q) * self.common
 
     def at(self, s: Floats) -> Tilted:
@@ -51,7 +63,10 @@ class Path:
 
 def chernoff_of_products(p: Floats, q: Floats) -> Chernoff:
     """C between two product laws of shape (factors, K, B)."""
-    path = Path(p, q)
+    return chernoff_along(Path(p, q))
+
+
+def chernoff_along(path: Tilts) -> Chernoff:
 
     def imbalance(s: Floats) -> tuple[Floats, Floats, Chernoff]:
         _, law, from_p, from_q, variance = path.at(s)
@@ -63,8 +78,8 @@ def chernoff_of_products(p: Floats, q: Floats) -> Chernoff:
         scale = np.maximum(upper, TINY)
         return excess / scale, slope / scale, Chernoff(lower, upper, law, s)
 
-    start = np.full(p.shape[-1], 0.5)
-    if (path.common != (p + q > 0)).any():
+    start = np.full(len(path.disjoint), 0.5)
+    if (path.p_has_more | path.q_has_more).any():
         for end in 0.0, 1.0:
             start[np.abs(imbalance(np.full_like(start, end))[0]) <= 1e-12] = end
     found = unit_root(imbalance, start, 1e-12)
@@ -72,12 +87,12 @@ def chernoff_of_products(p: Floats, q: Floats) -> Chernoff:
     return found
 
 
-def nearest_within(path: Path, rate: Floats) -> tuple[Floats, Floats, Tilted]:
+def nearest_within(path: Tilts, rate: Floats) -> tuple[Floats, Floats, Tilted]:
     """Bracket the least D(t‖q) over D(t‖p) ≤ rate. The multiplier at s is s/(1 − s)."""
     at_q = path.at(np.zeros_like(rate))
     at_p = path.at(np.ones_like(rate))
     # The ends of the path are p and q only where the other law's support holds theirs.
-    nearest = at_p.from_p * (path.common != (path.p > 0)).any((0, 1))
+    nearest = at_p.from_p * path.p_has_more
     between = (nearest < rate) & (rate < at_q.from_p) & ~path.disjoint
     aim = rate * (1 - 1e-13)
 
@@ -87,6 +102,7 @@ def nearest_within(path: Path, rate: Floats) -> tuple[Floats, Floats, Tilted]:
         return np.where(between, np.sqrt(t.from_p / aim) - 1, 0), slope, (u, t)
 
     start = np.where(between, np.sqrt(rate / at_q.from_p), rate >= at_q.from_p)
+    start[between & (at_q.from_p == np.inf)] = 0.5
     u, t = unit_root(overshoot, start, 5e-14)
     lower = t.from_q + np.where(between, t.s / u * (t.from_p - rate), 0)
     upper = np.where(between & (t.from_p > rate * (1 + 1e-9)), at_p.from_q, t.from_q)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
+from ..core.chain import Chain
 from ..core.exponent import Exponent
 from ..core.model import Model
 from ..core.rules import NoAnswerError
@@ -36,7 +37,9 @@ def law_text(law: Floats, digits: int = 6) -> str:
     return f"({', '.join(shown)})"
 
 
-def _law_column(laws: Floats, shape: tuple[int, ...]) -> NDArray[np.str_]:
+def _law_column(laws: Floats | Chain, shape: tuple[int, ...]) -> NDArray[np.str_]:
+    if isinstance(laws, Chain):
+        return np.full(shape, f"({', '.join(map(law_text, laws.transitions))})").ravel()
     texts = np.array([law_text(law) for law in laws.reshape(-1, laws.shape[-1])])
     return np.broadcast_to(texts.reshape(laws.shape[:-1]), shape).ravel()
 
@@ -59,7 +62,7 @@ def compare(
         certified = certified & np.ravel(found.certified)
 
     mu = model.mu[..., 0, :] if model.distinct else model.mu
-    pairs = np.broadcast_shapes(mu.shape[:-1], model.pi.shape[:-1])
+    pairs = () if isinstance(mu, Chain) else np.broadcast_shapes(mu.shape[:-1], model.pi.shape[:-1])
     unit = np.log(2) if bits else 1
     T = " or ".join(map(str, sorted(model.T))) if isinstance(model.T, frozenset) else model.T
     return {

@@ -1,6 +1,7 @@
 """The exponents. Each picks the theorem that answers the model's setting."""
 
 from dataclasses import replace
+from functools import singledispatch
 from typing import Literal
 
 import numpy as np
@@ -30,6 +31,19 @@ _CAUSES = {
     "auto": "the search reached its budget, or the limit of double precision",
     "cvxpy": "cvxpy's answer is less accurate than 1e-6, which solver='auto' would mend",
 }
+
+
+@singledispatch
+def optimal_for(model: Model, solver: Solver) -> Exponent:
+    """Another kind of model registers its own."""
+    source, theorem = optimal_theorem(model)
+    return _evaluate(f"Optimal exponent ({source})", theorem, model, solver)
+
+
+@singledispatch
+def gl_for(model: Model, solver: Solver) -> Exponent:
+    source, theorem = gl_theorem(model)
+    return _evaluate(f"GL exponent ({source})", theorem, model, solver)
 
 
 @ticking("Solving")
@@ -79,8 +93,7 @@ def optimal_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
       1 typical sequence is named instead, at type (0.5, 0.5)
       8 typical sequences are left unnamed, at type (0.7, 0.3)
     """
-    source, theorem = optimal_theorem(model)
-    result = _evaluate(f"Optimal exponent ({source})", theorem, model, solver)
+    result = optimal_for(model, solver)
     warn_if_uncertified(result, _CAUSES[solver])
     return result
 
@@ -114,9 +127,9 @@ def gl_exponent(model: Model, *, solver: Solver = "auto") -> Exponent:
     GL exponent (Theorem 2), in nats, all certified:
     [0.05739112 0.13873023 0.17077215]
     """
-    source, theorem = gl_theorem(model)
-    result = _evaluate(f"GL exponent ({source})", theorem, model, solver)
-    warn_if_uncertified(result, _CAUSES[solver])
+    result = gl_for(model, solver)
+    if result.solver != "search":
+        warn_if_uncertified(result, _CAUSES[solver])
     return result
 
 

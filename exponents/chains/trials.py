@@ -1,0 +1,54 @@
+"""Plain trials of the GL test among chains."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.model import ChainModel
+from ..core.sums import Sums
+from ..detection.transitions import transition_scores
+from ..procedures.scored import credit_of
+from ..simulation.running import Sampler
+
+MOST_STEPS = 4 * 10**9
+"""Of one estimate: about ten seconds."""
+
+FEWEST_TRIALS = 400
+
+_STEPS_OF_A_CHUNK = 4 * 10**6
+
+
+class Trials:
+    """At one length. Row 0 is the outlier."""
+
+    def __init__(self, model: ChainModel, n: int) -> None:
+        self.model = model
+        self.n = n
+        self.sources = np.array([model.mu.transitions, model.pi.transitions, model.pi.transitions])
+        self.cells = np.minimum(np.arange(model.M), 2)
+
+    def _tables(self, transitions: Floats, chains: Ints, rng: np.random.Generator) -> Ints:
+        """(trials, M, K, K). `chains` has each row's place among the `transitions`."""
+        from .walk import transition_counts  # Numba loads on first use
+
+        mu, pi = self.model.mu, self.model.pi
+        starts = rng.choice(len(pi), chains.shape, p=pi.stationary)
+        starts[:, 0] = rng.choice(len(mu), len(chains), p=mu.stationary)
+        counts = transition_counts(transitions, chains.ravel(), starts.ravel(), self.n, rng)
+        return counts.reshape(*chains.shape, len(pi), len(pi))
+
+    def plain(self, trials: int, rng: np.random.Generator) -> Sums:
+        tables = self._tables(self.sources, np.tile(self.cells, (trials, 1)), rng)
+        errors = 1 - credit_of(transition_scores(tables).T, np.array([0]))
+        return Sums.of_logs(trials, np.log(errors[errors > 0]))
+
+    def sampler(self, method: str, sample: Callable[[int, np.random.Generator], Sums]) -> Sampler:
+        work = self.model.M * (self.n + 10 * len(self.model.pi) ** 2)
+        if work * FEWEST_TRIALS > 10 * MOST_STEPS:
+            raise ValueError(
+                f"each trial draws n·M = {self.n * self.model.M:,} symbols, which is too many; "
+                "use the exponent"
+            )
+        chunk = min(max(_STEPS_OF_A_CHUNK // work, 16), 20_000)
+        return Sampler(method, sample, chunk, FEWEST_TRIALS, max(MOST_STEPS // work, FEWEST_TRIALS))
