@@ -183,3 +183,21 @@ def test_tails_near_the_mean_and_merged_symbols():
     assert ex.sanov_log_probability([1 / 6] * 6, f, [0.3, 0.4], n=500) == close(
         np.log(chances.sum())
     )
+
+
+def test_extreme_tilts_and_densities_that_underflow():
+    assert ex.sanov(ex.Chain([[1 / 3] * 3] * 3), [0, 1, 100], at_most=[0, 0.1]).value == close(
+        ex.sanov([1 / 3] * 3, [0, 1, 100], at_most=[0, 0.1]).value, 1e-7
+    )
+    golden = ex.Chain([[0.5, 0.5], [1, 0]])
+    assert ex.sanov(golden, [10, 11], at_least=[10.5, 10.6]).value == close(
+        [np.log(2) / 2, np.inf], 1e-7
+    )
+    orders = [1, 1 + 1e-12, 1000, 1500, np.inf]
+    assert (np.diff(ex.renyi(ex.Chain([[0.1, 0.9], [0.5, 0.5]]), LOOSE, orders)) > -1e-9).all()
+    laplace = stats.laplace
+    assert ex.kl(laplace(), laplace(0, 0.01)) == close(99 - np.log(100), 1e-8)
+    assert ex.kl(stats.cauchy(), laplace()) == np.inf
+    assert ex.sanov(stats.expon(), at_most=1e-8).value == close(1e-8 - 1 - np.log(1e-8), 1e-7)
+    with pytest.raises(ValueError, match="f is NaN"):
+        ex.sanov(stats.norm(), np.log, at_least=1)

@@ -1,6 +1,7 @@
 """The scan, and the ranking of stretches."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -49,9 +50,13 @@ class Scan:
             raise ValueError(
                 f"the series has {n} samples, and a stretch needs {self.lengths.shortest[0]}"
             )
-        self.chance = Chance(self.law, n, self.lengths, false_alarm)
+        self.false_alarm = false_alarm
         self.tau = self.chance.tau_for(false_alarm) if tau is None else tau
         check_tau(self.tau)
+
+    @cached_property
+    def chance(self) -> Chance:
+        return Chance(self.law, len(self.x), self.lengths, self.false_alarm)
 
     def _at(self, tau: float) -> list[Stretch]:
         """Those found at this τ, with their savings at the scan's own."""

@@ -16,9 +16,8 @@ from ..core.chain import fundamental_matrix
 from ..core.entropy import kl_terms
 
 _MOST_ROWS = 10**6  # more would cost digits, and change the exponent by about a millionth
-_RAY_LENGTHS = np.array([0.7, 1.5, 3, 6])  # in the logits
-_MOST_RAYS = 150
-_OTHER_STARTS = 2
+_MOST_POINTS = 2000
+_MOST_STARTS = 6
 _SMALL = 1e-200
 
 
@@ -105,20 +104,26 @@ def _descended(logits: Floats, sources: Floats, sizes: Floats) -> Error | None:
 
 
 def _starts(tie: Floats | None, sources: Floats, sizes: Floats) -> list[Floats]:
-    """The tie, where the outlier and the named row are alike; and the most promising of the rays
-    along which the named row takes one transition more often, or less, than it should."""
+    """The tie, where the outlier and the named row are alike; and the best of some random points.
+
+    The cheapest error may have the named row keep to a few transitions. So the points lie along
+    sparse directions, and the best of each direction's kind is kept: the transition that it gains.
+    """
     K = sources.shape[-1]
     at_tie = np.zeros(sources.shape)
     if tie is not None:
         at_tie[:2] = _log(tie + 1e-4 * sources[:2]) - _log(sources[:2])
-    directions = np.vstack([np.eye(K * K), -np.eye(K * K)])[np.tile(sources[1].ravel() > 0, 2)]
-    directions = np.random.default_rng(0).permutation(directions)[:_MOST_RAYS]
-    rays = np.tile(at_tie / 2, (len(directions), len(_RAY_LENGTHS), 1, 1, 1))
-    rays[:, :, 1] = _RAY_LENGTHS[:, None, None] * directions.reshape(-1, 1, K, K)
-    along = _Point(rays, sources, sizes)
-    merits = along.cost + 1.5 * np.maximum(along.excess, 0)
-    best = np.argsort(merits.min(1))[:_OTHER_STARTS]
-    return [at_tie, *rays[best, merits.argmin(1)[best]]]
+    rng = np.random.default_rng(0)
+    shape = (min(_MOST_POINTS, 10**6 // K**3 + 50), 3, K, K)
+    is_moved = rng.random(shape) < rng.uniform(1, 3 * K, (shape[0], 1, 1, 1)) / K**2
+    reach = np.array([1, 3, 1 / sizes[2]])[:, None, None] * rng.uniform(0.3, 2, (shape[0], 1, 1, 1))
+    points = reach * is_moved * rng.standard_normal(shape)
+    points[:, 0] += rng.random((shape[0], 1, 1)) * at_tie[0]
+    at = _Point(points, sources, sizes)
+    order = np.argsort(at.cost + 1.5 * np.maximum(at.excess, 0))
+    gains = np.sqrt(at.counts[:, 1]) - np.sqrt(_Point(0 * at_tie, sources, sizes).counts[1])
+    _, firsts = np.unique(gains.reshape(len(gains), -1).argmax(1)[order], return_index=True)
+    return [at_tie, *points[order[np.sort(firsts)[: _MOST_STARTS if K <= 8 else 2]]]]
 
 
 @np.errstate(all="ignore")

@@ -1,13 +1,19 @@
 """Importance sampling of the GL test's error among chains.
 
 It estimates the chance that row 1 is named, and multiplies by M − 1. Each of the three cells draws
-its transitions from each state from a Dirichlet law. The proposal is a mixture of such *urns*:
+its transitions from each state from a Dirichlet law, or *urn*. Near an error, with m = M − 2 and
+its multiplier times m/(m + 1) for λ, the cells' deviations x have the log-density
 
-- about each cheapest error, at several dispersions. The named row's type varies 1/(1 − λ) times as
-  much as a chain's does there, for the multiplier λ, which nears 1 as M grows;
-- about the true chains, which bounds the weights;
-- about the errors of greatest weight in some pilot runs, which the search may have missed.
+    −(n/2)·[x₁² + x₂² + m·x₃² + λ(x₁ − x₃)² − λ(x₂ − x₃)²].
+
+So the rest is drawn first, at the dispersion 1/(1 − 2λ²/(m(1 − λ²))). The outlier is then centred
+at λx₃/(1 + λ), and the named row at −λx₃/(1 − λ), with the dispersion 1/(1 − λ).
+
+The proposal is a mixture of such laws. It also has the true chains, which bounds the weights; and
+urns about the weightiest errors of some pilot runs, which the search may have missed.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, softmax, xlogy
@@ -22,63 +28,107 @@ from .cheapest import Error
 from .trials import Trials
 
 _PILOTS = 3
-_NEW_URNS = 6  # from each pilot
+_NEW_URNS = 4  # from each pilot but the last
 _NEGLIGIBLE = 15  # nats dearer than the cheapest error
+
+
+class _Urns(NamedTuple):
+    """One law of the mixture."""
+
+    centres: Floats  # (3, K, K): each cell's mean transitions
+    concentrations: Floats  # (3, K, 1)
+    pulls: Floats  # (2, 1, 1): how far the first two cells follow the rest
+
+    def of_rest(self) -> Floats:
+        return self.centres[2] * self.concentrations[2]
+
+    def given_rest(self, counts: Ints) -> Floats:
+        """The Dirichlet weights of the outlier and the named row: (trials, 2, K, K)."""
+        expected = (counts.sum(2, keepdims=True) + 1) * self.centres[2]
+        ratios = np.where(expected > 0, (counts + self.centres[2]) / (expected + 1e-300), 1)
+        centres = self.centres[:2] * np.exp(np.clip(self.pulls * np.log(ratios)[:, None], -3, 3))
+        return centres / centres.sum(3, keepdims=True) * self.concentrations[:2]
+
+    def log_chance(self, counts: Ints) -> Floats:
+        """Of sequences whose cells have these counts: (trials, 3, K, K)."""
+        step = np.ones(1)
+        rest = log_polya(self.of_rest(), step, counts[:, 2]).sum(1)
+        return rest + log_polya(self.given_rest(counts[:, 2]), step, counts[:, :2]).sum((1, 2))
 
 
 class Weighted(Trials):
     def __init__(self, model: ChainModel, n: int, errors: list[Error]) -> None:
         super().__init__(model, n)
-        lengths = n * np.array([1, 1, model.M - 2])[:, None, None]
+        m = model.M - 2
+        lengths = n * np.array([1, 1, m])[:, None, None]
         usual = lengths * np.array([model.mu.pairs, model.pi.pairs, model.pi.pairs])
-        urns = [self._urn(usual, (1, 1, 1)), self._urn(usual, (2, n, 2))]
+        self.mixture = [self._urns(usual, (1, 1, 1)), self._urns(usual, (2, n, 2))]
         for error in errors:
             if n * (error.cost - errors[0].cost) < _NEGLIGIBLE:
-                # The rows' finite length bounds the dispersion too.
-                widest = 2 / max(1 - error.multiplier, 1 / np.sqrt(n * error.cost + 1) / 4)
-                dispersions = np.geomspace(1, max(widest, 2), 5)
-                counts = lengths * error.pairs
-                urns += [self._urn(counts, (1, named, 1)) for named in dispersions]
-                urns.append(self._urn(counts, (1, dispersions[2], 2)))
-        self.urns = np.array(urns)  # (urns, 3, K, K)
-        self.shares = np.full(len(urns), 1 / len(urns))
+                # The Gaussian form fails once a deviation is as large as the error's own.
+                narrowest = 1 / (2 + 2 * np.sqrt(n * error.cost))
+                gap = max(1 - error.multiplier * m / (m + 1), narrowest)  # 1 − λ
+                for softness in gap, np.sqrt(gap), gap / 2:
+                    self.mixture.append(self._near(lengths * error.pairs, 1 - softness))
+        self.shares = np.full(len(self.mixture), 1 / len(self.mixture))
 
-    def _urn(self, counts: Floats | Ints, dispersions: tuple[float, float, float]) -> Floats:
-        """Dirichlet weights. Half a transition more from each state keeps every one possible."""
+    def _urns(
+        self,
+        counts: Floats | Ints,
+        dispersions: tuple[float, float, float],
+        pulls: tuple[float, float] = (0, 0),
+    ) -> _Urns:
+        """Half a transition more from each state keeps every one possible."""
         counts = counts + self.sources / 2
         visits = counts.sum(2, keepdims=True)
-        return counts / visits * concentration(visits, np.reshape(dispersions, (3, 1, 1)))
+        concentrations = concentration(visits, np.reshape(dispersions, (3, 1, 1)))
+        return _Urns(counts / visits, concentrations, np.reshape(pulls, (2, 1, 1)))
 
-    def _errors(self, trials: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """The cells' counts where row 1 may be named, and the log of that chance times theirs."""
-        urns = self.urns[rng.choice(len(self.urns), trials, p=self.shares)]
-        transitions = softmax(log_gammas(urns, rng), axis=-1).reshape(-1, *urns.shape[2:])
-        tables = self._tables(transitions, 3 * np.arange(trials)[:, None] + self.cells, rng)
+    def _near(self, counts: Floats, multiplier: float) -> _Urns:
+        coupling = 2 * multiplier**2 / ((self.model.M - 2) * (1 - multiplier**2))
+        dispersions = 1, 1 / (1 - multiplier), 1 / max(1 - coupling, 1 / 3)
+        pulls = multiplier / (1 + multiplier), -multiplier / (1 - multiplier)
+        return self._urns(counts, dispersions, pulls)
+
+    def _draw(self, urns: _Urns, trials: int, rng: np.random.Generator) -> Ints:
+        def chains(weights: Floats) -> Floats:
+            return softmax(log_gammas(weights, rng), axis=-1).reshape(-1, *weights.shape[-2:])
+
+        each = np.arange(trials)[:, None]
+        of_rest = chains(np.tile(urns.of_rest(), (trials, 1, 1)))
+        rest = self.walk(of_rest, each.repeat(self.model.M - 2, 1), rng, has_outlier=False)
+        of_pair = chains(urns.given_rest(rest.sum(1)))
+        return np.hstack([self.walk(of_pair, 2 * each + np.arange(2), rng, has_outlier=True), rest])
+
+    def _errors(self, trials: int, rng: np.random.Generator) -> tuple[Ints, Floats, Floats]:
+        """Where row 1 may be named: the cells' counts, the log of the trial's weight, and each
+        law's part in its chance."""
+        parts = zip(self.mixture, rng.multinomial(trials, self.shares).tolist(), strict=True)
+        tables = np.concatenate([self._draw(urns, size, rng) for urns, size in parts if size])
         credit = credit_of(transition_scores(tables).T, np.array([1]))
         tables = tables[credit > 0]
         counts = np.concatenate([tables[:, :2], tables[:, 2:].sum(1, keepdims=True)], axis=1)
-        return counts, xlogy(counts, self.sources).sum((1, 2, 3)) + np.log(credit[credit > 0])
-
-    def _log_chances(self, counts: Ints) -> Floats:
-        """Of sequences with these counts, under each urn: (urns, trials)."""
-        return np.array([log_polya(urn, np.ones(1), counts).sum((1, 2)) for urn in self.urns])
+        chances = np.array([urns.log_chance(counts) for urns in self.mixture])
+        chances += np.log(self.shares)[:, None]
+        log_targets = xlogy(counts, self.sources).sum((1, 2, 3)) + np.log(credit[credit > 0])
+        log_proposals = logsumexp(chances, axis=0)
+        return counts, log_targets - log_proposals, np.exp(chances - log_proposals)
 
     def tune(self, trials: int, rng: np.random.Generator) -> None:
-        """Population Monte Carlo (Cappé, Douc, Guillin, Marin and Robert, 2008)."""
-        for _ in range(_PILOTS):
-            counts, log_targets = self._errors(trials, rng)
+        """Population Monte Carlo (Cappé, Douc, Guillin, Marin and Robert, 2008).
+
+        A law gets the share of the weight that it explains, and a new one that of its own trial.
+        """
+        for pilots_left in reversed(range(_PILOTS)):
+            counts, log_weights, parts = self._errors(trials, rng)
             if not len(counts):
                 continue
-            chances = self._log_chances(counts) + np.log(self.shares)[:, None]
-            weights = softmax(log_targets - logsumexp(chances, axis=0))
-            # An urn gets the share of the weight that it explains. A new one gets its own trial's.
-            heaviest = np.argsort(-weights)[:_NEW_URNS]
-            explained = np.append(softmax(chances, axis=0) @ weights, weights[heaviest])
-            new = [self._urn(counts[trial], (1.5, 2, 1.5)) for trial in heaviest]
-            self.urns = np.concatenate([self.urns, new])
-            self.shares = 0.8 * explained / explained.sum() + 0.2 / len(explained)
+            weights = softmax(log_weights)
+            heaviest = np.argsort(-weights)[: _NEW_URNS if pilots_left else 0]
+            heaviest = heaviest[weights[heaviest] > 0.03]
+            self.mixture += [self._urns(counts[trial], (1.5, 2, 1.5)) for trial in heaviest]
+            explained = np.append(parts @ weights, weights[heaviest] / 2)
+            self.shares = 0.75 * explained / explained.sum() + 0.25 / len(explained)
 
     def weighted(self, trials: int, rng: np.random.Generator) -> Sums:
-        counts, log_targets = self._errors(trials, rng)
-        log_proposals = logsumexp(self._log_chances(counts) + np.log(self.shares)[:, None], axis=0)
-        return Sums.of_logs(trials, log_targets - log_proposals + np.log(self.model.M - 1))
+        return Sums.of_logs(trials, self._errors(trials, rng)[1] + np.log(self.model.M - 1))

@@ -1,5 +1,6 @@
 """What the simulations ask of a model, for chains."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +67,8 @@ class ChainSimulator(Simulator):
             return Outcome(runner.run(trials.sampler("plain", trials.plain)), (0,))
         from .importance import Weighted  # SciPy loads on first use
 
+        if not self._errors:  # there may be none, so a short run gives an upper limit
+            runner = replace(runner, trials=runner.trials or 10 * FEWEST_TRIALS)
         weighted = Weighted(self.model, n, self._errors)
         sampler = weighted.sampler("importance", weighted.weighted)
         weighted.tune(min(sampler.chunk, 4000), runner.rng)

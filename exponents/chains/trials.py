@@ -16,7 +16,7 @@ MOST_STEPS = 4 * 10**9
 
 FEWEST_TRIALS = 400
 
-_STEPS_OF_A_CHUNK = 4 * 10**6
+_STEPS_OF_A_CHUNK = 2 * 10**7
 
 
 class Trials:
@@ -26,25 +26,30 @@ class Trials:
         self.model = model
         self.n = n
         self.sources = np.array([model.mu.transitions, model.pi.transitions, model.pi.transitions])
-        self.cells = np.minimum(np.arange(model.M), 2)
 
-    def _tables(self, transitions: Floats, chains: Ints, rng: np.random.Generator) -> Ints:
-        """(trials, M, K, K). `chains` has each row's place among the `transitions`."""
+    def walk(
+        self, transitions: Floats, chains: Ints, rng: np.random.Generator, has_outlier: bool
+    ) -> Ints:
+        """Counts (trials, rows, K, K). `chains` has each row's place among the `transitions`."""
         from .walk import transition_counts  # Numba loads on first use
 
-        mu, pi = self.model.mu, self.model.pi
-        starts = rng.choice(len(pi), chains.shape, p=pi.stationary)
-        starts[:, 0] = rng.choice(len(mu), len(chains), p=mu.stationary)
+        K = len(self.model.pi)
+        starts = rng.choice(K, chains.shape, p=self.model.pi.stationary)
+        if has_outlier:
+            starts[:, 0] = rng.choice(K, len(chains), p=self.model.mu.stationary)
         counts = transition_counts(transitions, chains.ravel(), starts.ravel(), self.n, rng)
-        return counts.reshape(*chains.shape, len(pi), len(pi))
+        return counts.reshape(*chains.shape, K, K)
 
     def plain(self, trials: int, rng: np.random.Generator) -> Sums:
-        tables = self._tables(self.sources, np.tile(self.cells, (trials, 1)), rng)
+        cells = np.minimum(np.arange(self.model.M), 2)
+        tables = self.walk(self.sources, np.tile(cells, (trials, 1)), rng, has_outlier=True)
         errors = 1 - credit_of(transition_scores(tables).T, np.array([0]))
         return Sums.of_logs(trials, np.log(errors[errors > 0]))
 
     def sampler(self, method: str, sample: Callable[[int, np.random.Generator], Sums]) -> Sampler:
-        work = self.model.M * (self.n + 10 * len(self.model.pi) ** 2)
+        # In steps: a count costs about ten to score, and a hundred times that to weigh.
+        per_count = 10 * self.model.M + (1000 if method == "importance" else 0)
+        work = self.model.M * self.n + per_count * len(self.model.pi) ** 2
         if work * FEWEST_TRIALS > 10 * MOST_STEPS:
             raise ValueError(
                 f"each trial draws n·M = {self.n * self.model.M:,} symbols, which is too many; "

@@ -26,10 +26,26 @@ class Moments(NamedTuple):
 
 
 class Cumulant(Protocol):
-    greatest_tilt: float
-    """Beyond it Λ is a straight line, to rounding, if f is bounded."""
+    unit_tilt: float
+    """The reciprocal of the spread of f."""
 
     def at(self, theta: Floats) -> Moments: ...
+
+
+def _balanced(logs: Floats) -> tuple[float, Floats]:
+    """exp(logs) is exp(top) times a matrix similar to one whose entries are at most 1, and are 1
+    along some cycle. So no tilt can make its Perron root underflow.
+
+    `top` is the greatest mean of a cycle, by Karp's formula (Discrete Mathematics 23, 1978).
+    """
+    K = len(logs)
+    heaviest = [np.zeros(K)]  # of the paths of each length into each state
+    for _ in range(K):
+        heaviest.append((heaviest[-1][:, None] + logs).max(0))
+    lengths = np.arange(K)[:, None]
+    top = ((heaviest[K] - np.array(heaviest[:K])) / (K - lengths)).min(0).max()
+    potentials = (np.array(heaviest[:K]) - lengths * top).max(0)
+    return top, np.exp(logs - top + potentials[:, None] - potentials)
 
 
 class PerronRoot:
@@ -43,7 +59,7 @@ class PerronRoot:
         self.allowed = transitions > 0
         self.logs = np.log(transitions)
         self.f = np.where(self.allowed, f, 0)
-        self.greatest_tilt = 200 / (np.ptp(self.f) or 1)
+        self.unit_tilt = 1 / (np.ptp(f[self.allowed]) or 1) if self.allowed.any() else 1.0
         leads = reachable(self.allowed)
         self.classes = [
             np.flatnonzero(row) for row in np.unique(leads & leads.T, axis=0) if row.any()
@@ -52,12 +68,10 @@ class PerronRoot:
     def _of_class(self, states: Ints, theta: float) -> tuple[float, float, float, Floats]:
         within = np.ix_(states, states)
         f = self.f[within]
-        logs = self.logs[within] + theta * f
-        top = logs.max()
-        matrix = np.exp(logs - top)
+        top, matrix = _balanced(self.logs[within] + theta * f)
         roots, vectors = np.linalg.eig(matrix)
         perron = roots.real.argmax()
-        tilted = matrix * (np.abs(vectors[:, perron]) + 1e-300) + 1e-300 * (matrix > 0)
+        tilted = matrix * (np.abs(vectors[:, perron]) + 1e-300) + 1e-300 * self.allowed[within]
         tilted /= tilted.sum(1, keepdims=True)
 
         # The sum of f has the variance of the martingale whose steps are f − mean + h(y) − h(x).
@@ -119,17 +133,24 @@ def cramer(cumulant: Cumulant, low: float, high: float) -> tuple[float, float]:
             return -np.inf, -np.inf
         return sign * size * limit - at.log_mgf[0], sign * (limit - at.mean[0])
 
-    # The gain is concave, and rises for as long as the tilted mean falls short of the limit.
-    good = 0.0
-    bad = cumulant.greatest_tilt / 2**30
-    while gain_and_shortfall(bad)[1] > 0:
-        if bad >= cumulant.greatest_tilt:
-            gain = gain_and_shortfall(bad)[0]
-            has_settled = gain - gain_and_shortfall(good)[0] < 1e-6
-            return gain if has_settled else np.inf, sign * bad
-        good = bad
-        bad = min(4 * bad, cumulant.greatest_tilt)
+    # The gain is concave, and rises for as long as the tilted mean falls short of the limit. If it
+    # always does, the gain levels off when the limit is the greatest mean that is possible, and
+    # grows without end when the limit is beyond that.
+    too_small = 0.0
+    too_large = cumulant.unit_tilt / 100
+    last_gain = 0.0
+    while (at := gain_and_shortfall(too_large))[1] > 0:
+        if too_large > 30 * cumulant.unit_tilt and at[0] - last_gain < 1e-9:
+            return at[0], sign * too_large
+        if too_large > 1e11 * cumulant.unit_tilt:  # Λ has few digits left
+            return np.inf, sign * too_large
+        last_gain = at[0]
+        too_small = too_large
+        too_large *= 4
     for _ in range(40):  # the gain's error is the square of θ's
-        middle = (good + bad) / 2
-        good, bad = (middle, bad) if gain_and_shortfall(middle)[1] > 0 else (good, middle)
-    return max(gain_and_shortfall(good)[0], 0.0) if good else 0.0, sign * good
+        middle = (too_small + too_large) / 2
+        if gain_and_shortfall(middle)[1] > 0:
+            too_small = middle
+        else:
+            too_large = middle
+    return max(gain_and_shortfall(too_small)[0], 0.0) if too_small else 0.0, sign * too_small

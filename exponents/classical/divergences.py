@@ -30,11 +30,13 @@ def _renyi_along(path: CumulantPath, order: float) -> float:
     if path.cumulant is None or path.disjoint[0] or (order >= 1 and path.p_has_more[0]):
         return np.inf
     if order == np.inf:
-        far = path.cumulant.greatest_tilt
+        far = 1e7 * path.cumulant.unit_tilt
         before, last = path.moments(np.array([far / 2, far])).mean
         return float(last) if last - before < 1e-3 * (1 + abs(last)) else np.inf
-    log_mgf, mean, _, _ = path.moments(np.array([order], float))
-    return max(float(mean[0] if order == 1 else log_mgf[0] / (order - 1)), 0.0) + 0.0
+    if abs(order - 1) < 1e-5 and not path.p_has_more[0]:  # the slope of a short chord
+        return max(float(path.moments(np.array([(1 + order) / 2])).mean[0]), 0.0) + 0.0
+    log_mgf = path.moments(np.array([order], float)).log_mgf
+    return max(float(log_mgf[0] / (order - 1)), 0.0) + 0.0
 
 
 @np.errstate(all="ignore")

@@ -1,11 +1,13 @@
 """A law on the real line."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.laws import is_distribution
+from ..core.roots import bisect
 
 
 class LineLaw:
@@ -27,9 +29,36 @@ class LineLaw:
         self.cdf = law.cdf
         kinds = type(getattr(law, "dist", law)).__mro__
         self.discrete = any("discrete" in kind.__name__.lower() for kind in kinds)
-        self.log_density = law.logpmf if self.discrete else law.logpdf
+        self._log_density = law.logpmf if self.discrete else law.logpdf
         self.support = tuple(map(float, law.support()))
         self.offset = float(self.median % 1)  # of a discrete law's values from the whole numbers
+
+    @cached_property
+    def _underflows(self) -> list[tuple[float, float, float]]:
+        """Where an unbounded tail's density is about to underflow: x, its log, and that's slope."""
+        found = []
+        for sign, end in zip((-1, 1), self.support, strict=True):
+            far = self.median + sign * 1e100
+            if self.discrete or np.isfinite(end) or self._log_density(far) > -np.inf:
+                continue
+
+            def is_normal(log_distance: float, sign: int = sign) -> bool:
+                return bool(self._log_density(self.median + sign * np.exp(log_distance)) > -600)
+
+            distance = np.exp(bisect(is_normal, -230.0, 230.0, 30))
+            x = self.median + sign * distance * np.array([0.99, 1])
+            logs = self._log_density(x)
+            if self._log_density(self.median + 2 * sign * distance) == -np.inf:
+                found.append((x[1], logs[1], np.diff(logs)[0] / np.diff(x)[0]))
+        return found
+
+    def log_density(self, x: Floats) -> Floats:
+        """SciPy takes the log of some densities after they underflow. Those go on straight."""
+        logs = np.array(self._log_density(x), float)
+        for start, log, slope in self._underflows:
+            is_lost = ~(logs > -700) & ((x - start) * slope < 0)
+            logs[is_lost] = log + slope * (x[is_lost] - start)
+        return logs
 
     def landmarks(self, count: int) -> Floats:
         """Points that thin out in the tails. For a discrete law, each comes with the one below."""

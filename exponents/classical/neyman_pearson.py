@@ -80,7 +80,7 @@ def neyman_pearson(p: ArrayLike, q: ArrayLike, n: ArrayLike, level: ArrayLike) -
     q = one_law("q", q)
     lengths = as_integers("n", n, 1, 10**9)
     levels = np.asarray(level, float)
-    if not ((levels > 0) & (levels < 1)).all():
+    if not (levels.size and lengths.size and ((levels > 0) & (levels < 1)).all()):
         raise ValueError(f"level is {level!r:.60}; give a probability between 0 and 1")
     shape = batch_shape(n=lengths.shape, level=levels.shape)
 

@@ -219,7 +219,7 @@ def sanov_log_probability(
     Parameters
     ----------
     p, f, at_least, at_most
-        As in `sanov`.
+        As in `sanov`, for a finite law.
     n
         It broadcasts with the limits.
     method

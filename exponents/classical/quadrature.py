@@ -35,7 +35,7 @@ Logs = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def _edges(laws: Sequence[LineLaw]) -> Floats:
-    landmarks = np.unique(np.concatenate([law.landmarks(12) for law in laws]))
+    landmarks = np.unique(np.concatenate([law.landmarks(60) for law in laws]))
     reach = (np.ptp(landmarks) or 1) * 4.0 ** np.arange(-2, 166)
     between = np.linspace(landmarks[0], landmarks[-1], 9)
     edges = np.concatenate([landmarks, between, landmarks[0] - reach, landmarks[-1] + reach])
@@ -56,7 +56,7 @@ class Integral:
         self._log_weights, self._f = self._evaluated(self._ends)
         quartiles = self._logs(np.array([laws[0].ppf(0.25), laws[0].median, laws[0].ppf(0.75)]))[1]
         spread = np.ptp(np.nan_to_num(quartiles, posinf=0, neginf=0))
-        self.greatest_tilt = 1e7 / (spread or 1)
+        self.unit_tilt = 1 / (spread or 1)
 
     def _evaluated(self, ends: Floats) -> tuple[Floats, Floats]:
         half_widths = np.diff(ends) / 2

@@ -20,8 +20,8 @@ def _line_law(name: str, given: Any) -> LineLaw:
     total = Integral(lambda x: (law.log_density(x), 0 * x), [law]).at(np.zeros(1)).log_mgf[0]
     if not abs(total) < 1e-6:
         raise ValueError(
-            f"{name}'s density does not integrate to 1; it must be a law on the line, and if it is "
-            "discrete, on values 1 apart"
+            f"{name}'s density cannot be integrated to 1 within 1e-6. It must be a law on the line "
+            "with no pole too steep for floating point; or a discrete one, on values 1 apart"
         )
     return law
 
@@ -38,7 +38,7 @@ class _TwoDensities:
 
         self._from_p = tilts_of(p)
         self._from_q = tilts_of(q)
-        self.greatest_tilt = self._from_p.greatest_tilt
+        self.unit_tilt = self._from_p.unit_tilt
 
     def at(self, theta: Floats) -> Moments:
         found = [self._from_q.at_one(s) if s < 0.5 else self._from_p.at_one(s - 1) for s in theta]
@@ -71,13 +71,27 @@ def path_between(p: Any, q: Any) -> CumulantPath | None:
 
 def on_symbols(f: Any, symbols: list[Any] | None, K: int) -> Floats:
     """f at each symbol. It may be a function of the symbol, and by default is the symbol."""
-    if f is None or callable(f):
-        f = [symbol if f is None else f(symbol) for symbol in symbols or range(K)]
-        f = np.transpose(f)  # a function may give several numbers, one for each constraint
+    values = in_order("f", f, symbols)
     try:
-        return np.asarray(in_order("f", f, symbols), float)
-    except TypeError:
-        raise ValueError(f"f is {f!r:.60}; give a number for each symbol") from None
+        if f is None or callable(f):
+            # A function may give several numbers, one for each constraint.
+            values = np.transpose([y if f is None else f(y) for y in symbols or range(K)])
+        return np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"give f, as a number for each symbol or a function of one symbol ({error})"
+        ) from error
+
+
+def _at_point(f: Callable[[Any], Any], x: float) -> float:
+    try:
+        return float(f(x))
+    except OverflowError:
+        return np.inf
+    except TypeError as error:
+        raise ValueError(
+            f"for a law on the line, f must give one number for x ({error})"
+        ) from error
 
 
 def _on_points(f: Callable[[Any], Any] | None, x: Floats) -> Floats:
@@ -86,7 +100,7 @@ def _on_points(f: Callable[[Any], Any] | None, x: Floats) -> Floats:
     try:
         return np.asarray(f(x), float).reshape(x.shape)
     except (TypeError, ValueError):  # it takes one number at a time
-        return np.array([f(point) for point in x], float)
+        return np.array([_at_point(f, point) for point in x])
 
 
 @np.errstate(all="ignore")
@@ -106,6 +120,8 @@ def cumulant_of(source: Any, f: Any) -> Cumulant | None:
         log_density = law.log_density(x)
         values = np.zeros(len(x))
         values[log_density > -np.inf] = _on_points(f, x[log_density > -np.inf])
+        if (is_undefined := np.isnan(values) & (log_density > -100)).any():
+            raise ValueError(f"f is NaN at x = {x[is_undefined][-1]:g}, where the law has mass")
         return log_density, values
 
     return Integral(logs, [law])

@@ -55,7 +55,7 @@ def law(text: str) -> Law:
     if re.match(r"\s*[A-Za-z_][\w.]*\s*\(", text) and text.rstrip().endswith(")"):
         return _distribution(text)
     rows = re.split(r"\s*;\s*|\]\s*,?\s*\[", text.strip())
-    if len(rows) > 1 and all(len(_items(row)) > 1 for row in rows):
+    if len(rows) > 1 and any(len(_items(row)) > 1 for row in rows):
         return Chain([probabilities(row) for row in rows])
     if "=" not in text:
         return probabilities(text)

@@ -41,7 +41,10 @@ def count_transitions(sequences: Iterable[Any]) -> tuple[Ints, list[Any]]:
         if not np.iterable(sequence):
             raise ValueError(f"{sequence!r:.60} is not a sequence of symbols")
         symbols = sequence.tolist() if hasattr(sequence, "tolist") else in_nfc(sequence)
-        tallies.append(Counter(pairwise(symbols)))
+        try:
+            tallies.append(Counter(pairwise(symbols)))
+        except TypeError:
+            raise ValueError(f"{sequence!r:.60} is not one sequence of symbols") from None
     seen = dict.fromkeys(in_nfc(y) for tally in tallies for pair in tally for y in pair)
     symbols = [symbol for symbol in seen if not is_gap(symbol)]
     with suppress(TypeError):  # symbols that have no order stay as they came
@@ -77,23 +80,26 @@ class Chain:
         rows = index_of(transitions)
         if isinstance(transitions, Mapping):
             rows = list(transitions)
-            transitions = list(transitions.values())
+            transitions = [
+                dict.fromkeys(rows, 0) | dict(row) if isinstance(row, Mapping) else row
+                for row in transitions.values()
+            ]
         self.symbols = labels_of(transitions) or rows if symbols is None else list(symbols)
         P = as_law("transitions", in_order("transitions", transitions, self.symbols))
-        if P.ndim != 2 or not len(P) == P.shape[1] == len(self.symbols or P):
+        if P.ndim != 2 or not len(P) == P.shape[1] == len(set(self.symbols or range(len(P)))):
             raise ValueError(
                 f"transitions has shape {P.shape}; give a row and a column for each symbol"
             )
         if rows and self.symbols:
             P = P[places("transitions", rows, self.symbols, "rows")]
-        if not (leads := reachable(P > 0)).all():
+        if not (leads := reachable(P > 1e-15)).all():
             x, y = ((self.symbols or range(len(P)))[place] for place in np.argwhere(~leads)[0])
             raise ValueError(
                 f"the chain is reducible: {x!r} never leads to {y!r}. Keep only states that all "
                 "lead to each other"
             )
         self.transitions = P
-        self.stationary: Floats = fundamental_matrix(P).mean(0)
+        self.stationary: Floats = np.maximum(fundamental_matrix(P).mean(0), 0)
 
     @classmethod
     def fit(cls, sequence: Iterable[Any]) -> Chain:
@@ -127,7 +133,7 @@ class Chain:
         alphabet = self.symbols or range(len(self))
         state = len(self)
         sequence = []
-        for u in np.random.default_rng(rng).random(n).tolist():
+        for u in np.random.default_rng(rng).random(max(int(n), 0)).tolist():
             state = bisect(edges[state], u)
             sequence.append(alphabet[state])
         return sequence

@@ -70,7 +70,7 @@ def transition_p_values(counts: Ints, dispersion: float | None) -> tuple[float, 
 
     others = np.delete(counts, suspect, axis=0)
     means, variances = _null_moments(others)
-    dispersion = max(transition_scores(others).sum() / means.sum(), 1e-9)
+    dispersion = max(transition_scores(others).sum() / means.sum(), 0.0)
     others_freedom = (2 * means**2 / variances).sum() * (M - 2) / (M - 1)
-    p = fdtrc(freedom, others_freedom, ratios[suspect] / dispersion)
+    p = fdtrc(freedom, others_freedom, ratios[suspect] / (dispersion + 1e-9))
     return max(min(M * p, 1.0), iid), iid, suspect, dispersion
