@@ -12,7 +12,7 @@ import exponents as ex
 from exponents.detection import iid
 from exponents.procedures import Given
 from exponents.procedures.gl import procedure, sets, swaps
-from exponents.procedures.gl.sets import set_scores
+from exponents.procedures.gl.statistic import set_scores
 from exponents.procedures.vanishing import vanishing_threshold
 from exponents.procedures.verdicts import members
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.probability import Probability
 from .encoded import Encoded
+from .program import shortest_description
 
 FITS = 1000
 """The errors of fit that are drawn, to allow for a law that was itself estimated."""
@@ -56,8 +57,6 @@ class Code(ABC):
         self, series: Encoded, prices: Floats, shortest: int, every: bool
     ) -> tuple[Ints, Floats]:
         """See `program.shortest_description`."""
-        from .program import shortest_description  # Numba loads on first use
-
         return shortest_description(series, prices, shortest, every)
 
     @abstractmethod

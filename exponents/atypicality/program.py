@@ -16,7 +16,7 @@ savings. So a huge spike costs the samples after it none of their digits.
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,6 +55,12 @@ class _State(NamedTuple):
             np.full((2, slots + 1), np.inf), tables_for(series, (slots + 1) * size),
             np.zeros(n + 1), np.zeros(n + 1, np.int64), np.zeros(n + 1),
         )  # fmt: skip
+
+
+def _steps(*arguments: Any) -> float:
+    """On typical data, a sample takes the sums and costs of about two blocks of starts."""
+    *_, state, begin, end = arguments
+    return 20 * (end - begin) * state.size * state.sums.shape[1]
 
 
 @cache
@@ -163,7 +169,7 @@ def _program_for(code: int) -> Callable[..., None]:
 
     # Numba names the machine code, and its cache, after the function, so each needs its own name.
     program.__name__ = program.__qualname__ = f"program_{code}"
-    return compiled(program)
+    return compiled(_steps)(program)
 
 
 def shortest_description(

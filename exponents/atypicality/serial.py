@@ -1,5 +1,6 @@
 """What `fit` chooses for numbers: a law for each column, and the correlation between them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -73,10 +74,10 @@ def _cauchy_length(shift: float, scale: float, precision: float) -> float:
 def _errors_length(errors: Floats, scale: float, step: float) -> float:
     """In a normal law or Laplace's, of the typical scale or of their own."""
     n = len(errors)
-    floor = step / (2 * np.e)  # at which a sample costs nothing
+    floor = step / (2 * math.e)  # at which a sample costs nothing
     spread = np.sqrt(np.mean(errors**2) + floor**2)
-    own = spread * np.sqrt(2 * np.pi * np.e)  # the exponential of the entropy
-    own = min(own, 2 * np.e * (np.abs(errors).mean() + floor))
+    own = spread * np.sqrt(2 * np.pi * math.e)  # the exponential of the entropy
+    own = min(own, 2 * math.e * (np.abs(errors).mean() + floor))
     with_own = n * np.log(own / step) + _cauchy_length(np.log(spread / scale), 1, n**-0.5)
     typical = n * np.log(scale * np.sqrt(2 * np.pi) / step) + errors @ errors / (2 * scale**2)
     return min(with_own, max(typical, 0))

@@ -3,6 +3,8 @@
 The sums are rows of one table, so that no inner loop slices or allocates.
 """
 
+from math import log
+
 import numpy as np
 
 from ..core.arrays import Floats
@@ -88,9 +90,9 @@ def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work
         work[d, a] = 1 / pivot
         product *= pivot
         if not 1e-90 < product < 1e90:
-            total = total + np.log(product)
+            total = total + log(product)
             product = 1.0
-    return total + np.log(product)
+    return total + log(product)
 
 
 @inlined

@@ -15,10 +15,13 @@ _WEIGHTS = 0.3, 0.6, 0.85, 0.97
 
 def _recent_squares(e: Floats, decay: float, usual: float) -> Floats:
     """Their exponential mean, before each sample. A gap counts as a usual one."""
-    from scipy.signal import lfilter
-
-    squares = np.where(np.isnan(e), usual, e * e)
-    return usual + lfilter([0, 1 - decay], [1, -decay], squares - usual)
+    excesses = np.where(np.isnan(e), 0, e * e - usual)
+    sums = np.append(0, excesses[:-1])
+    terms = 1  # of Σ_k decay^k·excess_{t−1−k}; each pass doubles them
+    while terms < len(e) and decay**terms > 1e-20:
+        sums[terms:] += decay**terms * sums[:-terms]
+        terms *= 2
+    return usual + (1 - decay) * sums
 
 
 def _length(squares: Floats, variances: Floats) -> float:

@@ -10,6 +10,7 @@ from ..core.sums import Sums
 from ..detection.transitions import transition_scores
 from ..procedures.scored import credit_of
 from ..simulation.running import Sampler
+from .walk import transition_counts
 
 MOST_STEPS = 4 * 10**9
 """Of one estimate: about ten seconds."""
@@ -31,8 +32,6 @@ class Trials:
         self, transitions: Floats, chains: Ints, rng: np.random.Generator, has_outlier: bool
     ) -> Ints:
         """Counts (trials, rows, K, K). `chains` has each row's place among the `transitions`."""
-        from .walk import transition_counts  # Numba loads on first use
-
         K = len(self.model.pi)
         starts = rng.choice(K, chains.shape, p=self.model.pi.stationary)
         if has_outlier:

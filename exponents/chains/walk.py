@@ -9,7 +9,7 @@ _ABREAST = 64  # walkers; each step waits for the one before it, so several are 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@compiled
+@compiled()
 def _walk(
     edges: Ints,
     chains: Ints,

@@ -1,5 +1,7 @@
 """The best test between two known laws, at a finite length."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from statistics import NormalDist
 

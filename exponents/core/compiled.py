@@ -1,22 +1,64 @@
-"""Numba's decorator, as the inner loops use it. Only modules that load on demand import this.
+"""Inner loops that Numba compiles, but only once their work is large enough to pay for that.
+
+Until then the same source runs as plain Python, and Numba is not even imported.
 
 Two rules keep Ctrl-C working. A compiled function that Python calls returns no array, and fills
 those that it is given: handing one back runs Python code, and Numba crashes if a pending signal
 fires there. And each call does a bounded amount of work, since signals wait until it returns.
 """
 
+import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import cache, wraps
+from types import FunctionType
+from typing import Any, TypeVar, cast
 
-import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+_SECONDS_A_STEP = 1e-6  # in plain Python: about one look-up in an array, and a sum
 
-def compiled(function: Function) -> Function:
-    """Compile on first use and cache the result. Threads can run it side by side."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+_patience = 0.8
+"""The seconds that this process may still spend in uncompiled loops. Numba takes about half of
+that to load a loop from its cache, and from one to ten times it to compile one."""
+
+_HELPERS: list[Callable[..., object]] = []
+
+
+def inlined(function: Function) -> Function:
+    """Mark a helper of the inner loops. It is compiled into each of its callers."""
+    _HELPERS.append(function)
+    return function
+
+
+def _jit(function: Any, namespace: dict[str, Any], **options: Any) -> Any:
+    """Numba's version of a function, which looks its global names up in `namespace`."""
+    import numba
+
+    copy = FunctionType(function.__code__, namespace, closure=function.__closure__)
+    copy.__name__ = function.__name__
+    copy.__qualname__ = function.__qualname__
+    return numba.njit(copy, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
+@cache
+def _compiled_globals(module: str) -> dict[str, Any]:
+    """A module's names, with Numba's version of each helper."""
+    namespace = dict(vars(sys.modules[module]))
+    for name, value in namespace.items():
+        if any(value is helper for helper in _HELPERS):
+            is_own = value.__module__ == module
+            its_globals = namespace if is_own else _compiled_globals(value.__module__)
+            namespace[name] = _jit(value, its_globals, inline="always")
+    return namespace
+
+
+def _dispatcher(function: Callable[..., object]) -> Any:
+    """It compiles on first use and caches the result. Threads can run it side by side."""
+    dispatcher = _jit(function, _compiled_globals(function.__module__), nogil=True)
     # The cache needs a writable folder, and names that are private to Numba. Whatever it lacks,
     # the function still works, and is compiled in each process.
     with suppress(Exception):
@@ -26,6 +68,28 @@ def compiled(function: Function) -> Function:
     return dispatcher
 
 
-def inlined(function: Function) -> Function:
-    """Compile a small helper into each of its callers."""
-    return numba.njit(function, inline="always", error_model="numpy")
+def compiled(steps: Callable[..., float] | None = None) -> Callable[[Function], Function]:
+    """Mark an inner loop. `steps` takes its arguments, and says roughly how long the call is.
+
+    Without `steps`, the loop is taken to be always long.
+    """
+
+    def decorate(function: Function) -> Function:
+        dispatcher = None
+
+        @wraps(function)
+        def run(*arguments: Any) -> object:
+            global _patience
+            nonlocal dispatcher
+            if dispatcher is None and steps and steps(*arguments) * _SECONDS_A_STEP < _patience:
+                start = time.perf_counter()
+                with np.errstate(all="ignore"):
+                    result = function(*arguments)
+                _patience -= time.perf_counter() - start
+                return result
+            dispatcher = dispatcher or _dispatcher(function)
+            return dispatcher(*arguments)
+
+        return cast(Function, run)
+
+    return decorate

@@ -13,7 +13,7 @@ from ..procedures.gl import GL
 from ..procedures.hints import Hints
 from ..procedures.hints.stratum import Stratum
 from ..procedures.verdicts import Verdicts
-from .iid import MOST_CACHED_NULLS, Null, comparable
+from .iid import MOST_CACHED_NULLS, Null, comparable, tail_bound
 
 _MOST_CALIBRATION_COUNTS = 10**7
 """The counts that a simulation may draw for the null laws of one hypothesis."""
@@ -90,8 +90,16 @@ class AtLevel(Abstaining):
                 silent[b] = p > self.level
                 named[b, : len(suspects)] = suspects
             return ranking.verdicts()._replace(named=named, silent=silent)
-        scores = np.array([ranking.best, comparable(self.judge, tables, ranking.best)])
-        silent = self._p_values(tables, scores / self.dispersion) > self.level
+        # No p-value is above the tail bound, which is quick, and settles most tables.
+        bounds = tail_bound(
+            ranking.best / self.dispersion, self.judge, tables[0].sum(1), tables.shape[2]
+        )
+        silent = bounds > self.level
+        if silent.any():
+            doubtful = tables[silent]
+            best = ranking.best[silent]
+            scores = np.array([best, comparable(self.judge, doubtful, best)])
+            silent[silent] = self._p_values(doubtful, scores / self.dispersion) > self.level
         return ranking.verdicts()._replace(silent=silent)
 
     def _p_values(self, tables: Ints, scores: Floats) -> Floats:

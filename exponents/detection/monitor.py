@@ -10,6 +10,7 @@ import numpy as np
 from ..core.arrays import Ints
 from ..core.labels import in_order, is_frame, labels_of, places
 from ..core.model import as_integers, error_level
+from ..procedures.gl.sequential import State, decide
 from ..reading.counting import rows_and_labels
 from ..reading.counts import MOST_SAMPLES
 from ..reading.frames import frame_table
@@ -72,8 +73,6 @@ class Monitor:
     """
 
     def __init__(self, M: int, K: int, error: float) -> None:
-        from ..procedures.gl.sequential import State  # Numba loads on first use
-
         M = int(as_integers("M", M, 3, 10**8))
         K = int(as_integers("K", K, 2, 10**8))
         if M * K > _MOST_COUNTS:
@@ -105,8 +104,6 @@ class Monitor:
 
         `label` and `columns` are for a data frame, as in `detect`.
         """
-        from ..procedures.gl.sequential import decide
-
         values, labels, symbols = _taken_apart(counts, label, columns)
         new = as_integers("a count", values, 0, MOST_SAMPLES)
         so_far = self._state.counts

@@ -109,7 +109,7 @@ class Contrast(Scored):
 
     @property
     def hints(self) -> Hints:
-        return _ContrastHints(self)
+        return ContrastHints(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +150,7 @@ class _ByCells(Region):
         return swapped(distances, errors.sizes, len(self.outlier_sizes))
 
 
-class _ContrastHints(Hints):
+class ContrastHints(Hints):
     decision_cost = 4
 
     def __init__(self, test: Contrast) -> None:

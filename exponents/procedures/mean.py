@@ -3,15 +3,10 @@
 After Geiger, Koch, Mihaljević and Toller, arXiv:2601.00712.
 """
 
-from ..core.arrays import Floats
-from ..core.entropy import divergence
-from .contrast import Contrast, Rows
+from .summed import DivergenceFromMean
 
 
-class Mean(Contrast):
+class Mean(DivergenceFromMean):
     name = "mean"
     title = "mean test"
-    by_mean = True
-
-    def distance(self, rows: Rows) -> Floats:
-        return divergence(rows.types, rows.mean, axis=1)
+    includes_itself = True

@@ -6,13 +6,12 @@ After Zou, Liang, Poor and Shi, arXiv:1405.2294.
 import numpy as np
 
 from ..core.arrays import Floats
-from .contrast import Contrast, Rows
+from .summed import Summed
 
 
-class MMD(Contrast):
+class MMD(Summed):
     name = "mmd"
     title = "MMD test"
-    by_mean = True
 
-    def distance(self, rows: Rows) -> Floats:
-        return np.square(rows.types - rows.mean_of_others).sum(1)
+    def terms(self, shares: Floats, mean_shares: Floats) -> Floats:
+        return np.square(shares - mean_shares)

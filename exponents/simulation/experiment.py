@@ -17,8 +17,8 @@ from ..procedures.verdicts import Mistake
 MOST_DRAWN_COUNTS = 10**7
 """In one table: 80 MB, of which a trial holds a few copies."""
 
-VERY_MANY_ROWS = 1000
-"""From this M on the rivals' dependence, which is O(1/M), moves an error by less than 0.3%."""
+VERY_MANY_ROWS = 250
+"""From this M on the rivals' dependence, which is below 3/M, leaves room in an error bar of 2%."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Where a tilt does not serve, the reason goes to the logger "exponents", at the l
 """
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -43,8 +44,9 @@ def plan_for(
 ) -> Plan:
     """For a stratum with a pairwise error: its tilt, after one pilot; or else untuned urns."""
     stratum = tilting.stratum
-    if experiment.mistake is Mistake.WRONG_NAME and experiment.test.abstains:
-        # A wrong name then takes more than a pairwise error, whose tilt is only a first guess.
+    # If the test may answer "none", a wrong name takes more than a pairwise error.
+    takes_more = experiment.mistake is Mistake.WRONG_NAME and experiment.test.abstains
+    if takes_more or not tilting.pairwise.has_one_mode:  # the tilt is only a first guess
         suggested = [tilting.proposal] if tilting.proposal else []
         return Plan([mixture_sampler(stratum, completion, suggested)])
 
@@ -64,12 +66,14 @@ def plan_for(
     return Plan([mixture_sampler(stratum, completion)])
 
 
-def together(plans: list[Plan], rng: np.random.Generator) -> Plan:
-    """One tuned plan for all the strata. A lone tilt has already had the one pilot that it
-    needs."""
+def together(
+    plans: list[Plan], rng: np.random.Generator, will_do: Callable[[Plan], bool] = lambda _: False
+) -> Plan:
+    """One plan for all the strata, tuned until it `will_do`. A lone tilt has already had the one
+    pilot that it needs."""
     if len(plans) == 1 and plans[0].pilot.log_value > -np.inf:
         return plans[0]
-    return Plan.guessed([plan.samplers[0] for plan in plans]).tuned(rng)
+    return Plan.guessed([plan.samplers[0] for plan in plans]).tuned(rng, will_do)
 
 
 def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:
@@ -81,9 +85,22 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
             tilting = Tilting(stratum, stratum.pairwise)
             completion = _completion(experiment, stratum, tilting)
             plans.append(plan_for(experiment, tilting, completion, runner.rng))
-    plan = together(plans, runner.rng)
-    saw_errors = plan.pilot.log_value > -np.inf
-    return runner.run(plan.sampler(rough=saw_errors and runner.aim(plan.pilot.log_value) >= _ROUGH))
+
+    def is_rough(plan: Plan) -> bool:
+        saw_errors = plan.pilot.log_value > -np.inf
+        return saw_errors and runner.aim(plan.pilot.log_value) >= _ROUGH
+
+    def pilot_will_do(plan: Plan) -> bool:
+        """For a rough value. Its variance may be understated, so it must have half to spare."""
+        if runner.trials or not is_rough(plan):
+            return False
+        aim = min(runner.aim(plan.pilot.log_value), 2 * _ROUGH)
+        return plan.pilot.second_moment / plan.chunk < aim**2 / 2
+
+    plan = together(plans, runner.rng, pilot_will_do)
+    if pilot_will_do(plan):
+        return plan.pilots_estimate
+    return runner.run(plan.sampler(rough=is_rough(plan)))
 
 
 def untuned(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:

@@ -20,9 +20,9 @@ from .running import Runner
 
 Method = Literal["auto", "exact", "plain", "importance", "saddlepoint"]
 
-_TILT_IS_QUICKER = 0.01
-"""Below this chance of a pairwise error. Plain trials then take 250,000 tables, and a tilt
-10,000."""
+_WEIGHTING_IS_QUICKER = 0.01
+"""Below this chance of an error whose centre is known. Plain trials then take 250,000 tables, and
+weighted ones from 10,000 to 40,000."""
 
 _DEAR_TABLES = 10**5
 """With more counts than this, even a plain pilot takes longer than the whole run of a tilt."""
@@ -33,7 +33,9 @@ def choose(experiment: Experiment, rng: np.random.Generator) -> Method:
         return "exact"
     if experiment.has_very_many_rivals and experiment.table_size > _DEAR_TABLES:
         return "importance"
-    least_share = _TILT_IS_QUICKER if experiment.hints.errors_are_pairwise else 0.0
+    has_one_stratum = experiment.test.given.T == 1 and experiment.hints.treats_rows_alike
+    has_one_known_stratum = has_one_stratum and experiment.hinted_strata
+    least_share = _WEIGHTING_IS_QUICKER if has_one_known_stratum else 0.0
     if errors_are_common(experiment, least_share, rng):
         return "plain"
     return "plain" if experiment.hinted_strata == [] else "importance"

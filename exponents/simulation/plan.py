@@ -1,8 +1,10 @@
 """A plan for importance sampling: a sampler for each stratum, and their shares of the trials.
 
-Pilot runs tune the plan. They are then discarded, so the estimate is unbiased.
+Pilot runs tune the plan. They are then discarded, so the estimate is unbiased. Only where a rough
+value will do does the last pilot stand as the estimate.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -11,6 +13,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..core.arrays import Floats
+from ..core.probability import Probability
 from ..core.progress import with_progress
 from ..core.sums import Sums
 from .mixture import MixtureSampler
@@ -123,7 +126,7 @@ class Plan:
             pilot=Pilot(log_mean, second_moment),
         )
 
-    def tuned(self, rng: np.random.Generator) -> "Plan":
+    def tuned(self, rng: np.random.Generator, will_do: Callable[["Plan"], bool]) -> "Plan":
         """Run pilots until one sees enough errors, and then while they still gain much."""
         K = self.samplers[0].stratum.sources.shape[1]
         most_pilots = min(_MOST_PILOTS, _MOST_PILOTS // 2 + K // 4)  # more symbols take longer
@@ -135,9 +138,19 @@ class Plan:
             saw_enough = plan.chunk / after > _ENOUGH_ERRORS
             # Below a second moment of 10, the rest of the run is only a few pilots long.
             still_gaining = 10 < after < before / _WORTHWHILE_GAIN
-            if pilots >= _FEWEST_PILOTS and saw_enough and not still_gaining:
+            if will_do(plan) or (pilots >= _FEWEST_PILOTS and saw_enough and not still_gaining):
                 break
         return plan
+
+    @property
+    def _added_error(self) -> float:
+        return max(sampler.completion.added_error for sampler in self.samplers)
+
+    @property
+    def pilots_estimate(self) -> Probability:
+        log_value, second_moment = self.pilot
+        error = np.sqrt(second_moment / self.chunk + self._added_error**2)
+        return Probability(min(log_value, 0.0), float(error), "importance", self.chunk)
 
     def _sample(self, trials: int, rng: np.random.Generator) -> Sums:
         sizes = rng.multinomial(trials, self._shares)
@@ -153,8 +166,9 @@ class Plan:
         return Sampler(
             method="importance",
             sample=self._sample,
-            chunk=self.chunk,
+            # Each urn's share of a chunk should be large enough to hide NumPy's overhead.
+            chunk=self.chunk if self._is_tilted else 3 * self.chunk,
             fewest_trials=fewest // 2 if self._is_tilted else fewest,
             most_trials=max(MOST_IMPORTANCE_WORK // self._work, 1000),
-            added_error=max(sampler.completion.added_error for sampler in self.samplers),
+            added_error=self._added_error,
         )

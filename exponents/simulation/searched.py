@@ -16,6 +16,7 @@ from ..core.entropy import divergence
 from ..core.probability import Probability
 from ..core.sums import Sums
 from ..procedures.hints.centres import Centre, strata_near, without_covered
+from ..procedures.hints.pairwise import PairwiseError
 from ..procedures.hints.stratum import Stratum
 from ..procedures.regions import Region
 from ..solvers.search import Candidates, Precision
@@ -148,8 +149,23 @@ def centres(experiment: Experiment) -> list[Centre]:
 
 
 def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]:
+    """One for each centre; or one in all, if the tilt of a pairwise error reaches every centre."""
+    hypothesis, mistake = experiment.hypothesis, experiment.mistake
     screen = experiment.hints.leader_screen
-    found = strata_near(experiment.hypothesis, experiment.mistake, centres, screen is not None)
     if screen is None:
-        return found
-    return [replace(stratum, screen=partial(screen, stratum)) for stratum in found]
+        return strata_near(hypothesis, mistake, centres)
+
+    def screened(centres: list[Centre], pairwise: PairwiseError | None) -> list[Stratum]:
+        strata = strata_near(hypothesis, mistake, centres, by_scores=True)
+        return [replace(s, screen=partial(screen, s), pairwise=pairwise) for s in strata]
+
+    pairwise = experiment.hints.pairwise(hypothesis)
+    if pairwise is None:
+        return screened(centres, None)
+    from .tilted.saddle import saddle  # SciPy loads on first use
+
+    (whole,) = screened(centres[:1], pairwise)
+    parts = screened(centres, replace(pairwise, has_one_mode=False))
+    tilt = saddle(whole, pairwise)
+    counts = (pairwise.a_b_and_rest(s.lengths[:, None] * s.centres[0]) for s in parts)
+    return [whole] if tilt and all(map(tilt.reaches, counts)) else parts

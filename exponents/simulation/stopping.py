@@ -15,6 +15,7 @@ from ..core.display import html_table
 from ..core.model import Model, as_integers, error_level, require_one_point
 from ..core.progress import ticking, with_progress
 from ..core.rules import NoAnswerError
+from ..procedures.gl.sequential import State, run_trials
 from ..theorems import sequential_exponent
 from .running import Runner, Workers, mapper_for
 
@@ -71,8 +72,6 @@ def _sample(
     model: Model, log_odds: float, rule: StoppingRule, trials: int, rng: np.random.Generator
 ) -> Ints:
     """The trials' lengths, and their answers. Row 0 is the outlier."""
-    from ..procedures.gl.sequential import State, run_trials  # Numba loads on first use
-
     edges = np.cumsum([model.mu, model.pi], axis=1)
     edges /= edges[:, -1:]
     state = State.start(model.M, len(model.pi))

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Bools, Floats, Ints
-from ...core.compiled import compiled, inlined
+from ...core.arrays import TINY, Bools, Floats, Ints
+from ...core.compiled import inlined
 from .statistic import POOLED, Setting, Terms, h, h_of_both_sides
 
 _FIELDS = [("depth", "i8"), ("tried", "i8"), ("ties", "i8"), ("best", "f8"), ("coin", "f8")]
@@ -43,70 +43,49 @@ class Stack(NamedTuple):
         )  # fmt: skip
 
 
-@compiled
-def _caps(counts: Ints, total: Ints, singles: Floats, test: Setting, sign: int) -> Floats:
+@np.errstate(all="ignore")
+def caps_of(terms: Terms, sign: int) -> Floats:
     """A number for each row, whose sum over any set S is at least sign × its score.
 
     With the typical side pooled, the score is Σ_S n_j D(γ_j‖mean) + N′ D(mean without S‖mean),
     less the scatter of S if that is pooled too. The middle term is at least 0, and by D ≤ χ²
     and Cauchy–Schwarz at most |S| Σ_S ‖c_j − n_j·mean‖² / N′.
     """
-    M, K = counts.shape
-    caps = np.zeros(M)
-    lengths = np.zeros(M)
-    N = 0.0
-    shortest = np.inf
-    longest = 0.0
-    for j in range(M):  # NumPy's own reductions would take two seconds to compile
-        for y in range(K):
-            lengths[j] += counts[j, y]
-        N = N + lengths[j]
-        shortest = min(shortest, lengths[j])
-        longest = max(longest, lengths[j])
-    outside = max(N - test.most * longest, (M - test.most) * shortest)
-    for j in range(M):
-        if test.typical != POOLED:
-            caps[j] = sign * singles[j]
-        elif sign > 0 or test.outliers != POOLED:
-            for y in range(K):
-                mean = total[0, y] / N
-                expected = lengths[j] * mean
-                if counts[j, y]:
-                    caps[j] += sign * counts[j, y] * np.log(counts[j, y] / expected)
-                if sign > 0 and mean:
-                    caps[j] += test.most * (counts[j, y] - expected) ** 2 / (mean * outside)
-    return caps
+    test = terms.setting
+    if test.typical != POOLED:
+        return sign * terms.singles
+    if sign < 0 and test.outliers == POOLED:
+        return np.zeros(terms.own.shape)
+
+    tables = terms.tables.astype(float)
+    lengths = tables[0].sum(1)  # they are the same in every table
+    N = lengths.sum()
+    mean = np.maximum(terms.totals / N, TINY)[..., None]
+    divergences = terms.own - (tables @ np.log(mean))[..., 0]
+    if sign < 0:
+        return -divergences
+    squares = (tables * tables @ (1 / mean))[..., 0] - lengths**2
+    fewest_outside = max(N - test.most * lengths.max(), (len(lengths) - test.most) * lengths.min())
+    rounding = 1e-15 * lengths**2  # of that difference
+    return divergences + test.most * (squares + rounding) / fewest_outside
 
 
 @inlined
-def score_of(own: float, sums: Ints, i: int, total: Ints, h_total: float, test: Setting) -> float:
-    """The score of a set, from the sum of its rows' own terms and its total counts, `sums[i]`."""
-    if test.typical != POOLED:
-        return own
-    inside, outside = h_of_both_sides(sums, i, total, 0, total.sum())
-    return (inside if test.outliers == POOLED else own) + outside - h_total
-
-
-@compiled
 def begin(
-    terms: Terms, b: int, stack: Stack, sign: int, best: float, coin: float, caps: Floats
+    stack: Stack, b: int, orders: Ints, caps: Floats, test: Setting, best: float, coin: float
 ) -> None:
-    """Set the stack to search table b for sets that score at least `best`.
-
-    If `caps` is empty, those of `_caps` are used.
-    """
-    test = terms.setting
-    singles = terms.singles[b]
-    if not len(caps):
-        caps = _caps(terms.tables[b], terms.totals[b : b + 1], singles, test, sign)
-    for p, j in enumerate(np.argsort(-(caps + 1e-14 * sign * singles))):
+    """Set the stack to search table b for sets that score at least `best`."""
+    for p in range(len(stack.order)):
+        j = orders[b, p]
         stack.order[p] = j
-        stack.caps[p] = caps[j]
-        helpful = caps[j] if test.fewest == test.most else max(caps[j], 0)
+        stack.caps[p] = caps[b, j]
+        helpful = caps[b, j] if test.fewest == test.most else max(caps[b, j], 0.0)
         stack.cap_sums[p + 1] = stack.cap_sums[p] + helpful
+        stack.barred[p] = False
+    for y in range(stack.passed.shape[1]):
+        stack.passed[0, y] = 0
     stack.places[0] = 0
     stack.own_passed[0] = 0
-    stack.passed[0] = 0
     state = stack.state[0]
     state.depth = 0
     state.tried = 0
@@ -123,7 +102,7 @@ def _one_more(coin: float, ties: int) -> tuple[float, bool]:
     return (coin, True) if coin < 1 else ((coin - 1) / (ties - 1), False)
 
 
-@compiled
+@inlined
 def proceed(
     terms: Terms, b: int, stack: Stack, sign: int, enough: float, most_sets: int, named: Ints
 ) -> int:
@@ -132,7 +111,7 @@ def proceed(
     The search ends early at a score above `enough`.
     """
     counts = terms.tables[b]
-    total = terms.totals[b : b + 1]
+    totals = terms.totals
     own = terms.own[b]
     test = terms.setting
     allowed = terms.allowed
@@ -143,8 +122,13 @@ def proceed(
     T = test.most
     slack = test.tolerance
     state = stack.state[0]
-    h_total = h(total, 0)
-    scatter_of_all = own.sum() - h_total
+    h_total = h(totals, b)
+    scatter_of_all = -h_total
+    for j in range(M):  # NumPy's own sums are slow to compile
+        scatter_of_all += own[j]
+    N = 0
+    for y in range(K):
+        N += totals[b, y]
     slack_of_caps = (2 + np.sqrt(M)) * slack  # they come from sums over all the rows
 
     def ceiling(depth: int) -> float:
@@ -174,6 +158,12 @@ def proceed(
         caps_taken[depth + 1] = caps_taken[depth] + caps[p]
         places[depth] = places[depth + 1] = p + 1
 
+    def score_of_those_taken(depth: int) -> float:
+        if test.typical != POOLED:
+            return own_taken[depth]
+        inside, outside = h_of_both_sides(taken, depth, totals, b, N)
+        return (inside if test.outliers == POOLED else own_taken[depth]) + outside - h_total
+
     def is_barred(depth: int) -> bool:
         count = 0
         for i in range(depth):
@@ -195,7 +185,7 @@ def proceed(
         tried = tried + 1
         if not allowed[depth]:
             continue
-        score = sign * score_of(own_taken[depth], taken, depth, total, h_total, test)
+        score = sign * score_of_those_taken(depth)
         if score < best - slack or is_barred(depth):
             continue
         if score > best + slack:

@@ -1,10 +1,7 @@
-"""The test that names the set of least statistic U_S.
-
-The compiled modules are imported where they are used, so that Numba loads only then.
-"""
+"""The test that names the set of least statistic U_S."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,9 +19,9 @@ from ..verdicts import Verdicts
 from .hints import GLHints
 from .pairwise import pairwise_error
 from .ranking import Ranking
-
-if TYPE_CHECKING:
-    from .statistic import Terms
+from .rows import best_rows
+from .sets import best_sets, have_a_second
+from .statistic import Terms, scatter_of_all, set_scores, terms_of
 
 
 @np.errstate(divide="ignore")
@@ -70,9 +67,7 @@ class GL(Procedure):
         knows_only_mu = self.rule == KNOWING["mu"]
         return replace(self, given=self.given._replace(mu=None)) if knows_only_mu else self
 
-    def _terms(self, tables: Ints) -> "Terms":
-        from .statistic import terms_of
-
+    def _terms(self, tables: Ints) -> Terms:
         given = self.given
         return terms_of(tables, self.rule, given.sizes, _log(given.mu), _log(given.pi))
 
@@ -91,34 +86,24 @@ class GL(Procedure):
         With a finite `gap`, also look for a set that scores that much less than the best.
         With `credit_only`, `best` may be the score of any set that beats the target.
         """
-        from . import rows, sets
-
         terms = self._terms(tables)
         if self.given.T == 1:
-            return rows.best_rows(terms, target, coin)
-        return sets.best_sets(terms, target, coin, gap, most_sets, credit_only)
+            return best_rows(terms, target, coin)
+        return best_sets(terms, target, coin, gap, most_sets, credit_only)
 
     def rank_within(self, tables: Ints, target: Ints, coin: float, cap: float) -> Verdicts:
         """The verdicts, which are "none" wherever two sets have a statistic of at most `cap`."""
-        from .sets import have_a_second
-        from .statistic import scatter_of_all
-
         terms = self._terms(tables)
-        scatter = np.empty(len(tables))
-        scatter_of_all(terms, scatter)
+        scatter = scatter_of_all(terms)
         ranking = self.rank(tables, target, coin)
         return ranking.verdicts()._replace(silent=have_a_second(terms, ranking, scatter - cap))
 
     def score(self, tables: Ints, rows: Ints) -> Floats:
         """The log-likelihood of one set, less that of "no outlier". Other rows may be merged."""
-        from .sets import set_scores
-
         return set_scores(self._terms(tables), rows)
 
     def outscores(self, rival: Ints, truth: Ints, tables: Ints, margin: float = 0.0) -> Bools:
         """Whether `rival` may score `margin` more than `truth`. It errs towards yes."""
-        from .sets import set_scores
-
         terms = self._terms(tables)
         rounding = 1e-3 + 4 * terms.setting.tolerance
         return set_scores(terms, rival) - set_scores(terms, truth) >= margin - rounding

@@ -6,7 +6,7 @@ from .ranking import Ranking
 from .statistic import Terms
 
 
-@compiled
+@compiled(steps=lambda *arguments: arguments[-1].singles.size)
 def _rank_rows(tolerance: float, target: Ints, coin: float, found: Ranking) -> None:
     best, credit, worst, _, named, singles = found
     B, M = singles.shape

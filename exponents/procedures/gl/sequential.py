@@ -108,7 +108,7 @@ def _mixture_rule(
     return last if left <= 1 else -1
 
 
-@compiled
+@compiled(steps=lambda state, _: 20 * state.counts.size)
 def decide(state: State, log_odds: float) -> int:
     """The mixture rule's row at the level exp(−`log_odds`), or −1 to go on."""
     counts, suspected, sums, terms, likeliest = state
@@ -130,7 +130,7 @@ def _symbol_at(edges: Floats, law: int, u: float) -> int:
     return y
 
 
-@compiled
+@compiled()
 def run_trials(
     state: State,
     edges: Floats,

@@ -6,11 +6,12 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.compiled import compiled
+from ...core.method_of_types import log_choose
 from ..verdicts import members
 from . import swaps
-from .depth_first import Stack, begin, proceed, score_of
+from .depth_first import Stack, begin, caps_of, proceed
 from .ranking import Ranking
-from .statistic import POOLED, Terms, h
+from .statistic import POOLED, Terms, set_scores
 
 MOST_TABLE_WORK = 10**8
 """The work allowed on the sets of one table, which takes about a second."""
@@ -21,29 +22,6 @@ _WORK_PER_CALL = 10**7  # of one compiled call; Ctrl-C is heard between calls
 def _sets_within(work: int, terms: Terms) -> int:
     """Scoring a set takes one step for each symbol, and about ten more."""
     return work // (terms.tables.shape[2] + 10)
-
-
-@compiled
-def _score_sets(terms: Terms, rows: Ints, scores: Floats) -> None:
-    tables, totals, own, _, test, _ = terms
-    B, _, K = tables.shape
-    inside = np.empty((1, K), np.int64)
-    for b in range(B):
-        own_inside = 0.0
-        inside[:] = 0
-        for j in rows[b]:
-            own_inside += own[b, j]
-            for y in range(K):
-                inside[0, y] += tables[b, j, y]
-        total = totals[b : b + 1]
-        scores[b] = score_of(own_inside, inside, 0, total, h(total, 0), test)
-
-
-def set_scores(terms: Terms, rows: Ints) -> Floats:
-    """The score of one set in each table: the same for all, or each one's own."""
-    scores = np.empty(len(terms.tables))
-    _score_sets(terms, np.broadcast_to(rows, (len(scores), rows.shape[-1])).copy(), scores)
-    return scores
 
 
 class _Progress(NamedTuple):
@@ -60,10 +38,16 @@ class _Progress(NamedTuple):
         return cls(best, enough, named, exhaustive, np.zeros(len(best), np.int64))
 
 
-@compiled
+def _most_steps(first: int, terms: Terms, *_: object) -> float:
+    """If no branch is left early."""
+    B, M, K = terms.tables.shape
+    return B * (K + 10) * np.exp(min(log_choose(M, terms.setting.most), 50))
+
+
+@compiled(_most_steps)
 def _search_from(
     first: int, terms: Terms, progress: _Progress, stack: Stack, sign: int, coin: float,
-    barred: Ints, caps: Floats, sets_per_table: int, sets_per_call: int,
+    barred: Ints, orders: Ints, caps: Floats, sets_per_table: int, sets_per_call: int,
 ) -> int:  # fmt: skip
     """Search the tables from the `first` on, for a while. Return the table to go on from."""
     best, enough, named, exhaustive, ties = progress
@@ -74,10 +58,9 @@ def _search_from(
             continue
         state = stack.state[0]
         if state.depth < 0:  # no search was paused
-            begin(terms, b, stack, sign, best[b], coin, caps[b])
-            stack.barred[:] = False
-            for j in barred[b]:
-                stack.barred[j] = True
+            begin(stack, b, orders, caps, terms.setting, best[b], coin)
+            for i in range(barred.shape[1]):
+                stack.barred[barred[b, i]] = True
         allowed = sets_per_table + terms.setting.most - state.tried
         tried = proceed(terms, b, stack, sign, enough[b], min(sets_per_call, allowed), named[b])
         sets_per_call -= tried + len(stack.order)
@@ -101,15 +84,18 @@ def _search(
     barred: Ints | None = None,
     caps: Floats | None = None,
 ) -> None:
-    """Search each table depth first. Its `barred` set does not count. See `begin` for `caps`."""
+    """Search each table depth first. Its `barred` set does not count. See `caps_of` for `caps`."""
     B, M, K = terms.tables.shape
     stack = Stack.empty(M, K, terms.setting.most)
     barred = np.empty((B, 0), np.int64) if barred is None else barred
-    caps = np.empty((B, 0)) if caps is None else caps
+    caps = caps_of(terms, sign) if caps is None else caps
+    orders = np.argsort(-(caps + 1e-14 * sign * terms.singles))
     per_call = _sets_within(_WORK_PER_CALL, terms) + 1
     b = 0
     while b < B:
-        b = _search_from(b, terms, progress, stack, sign, coin, barred, caps, most_sets, per_call)
+        b = _search_from(
+            b, terms, progress, stack, sign, coin, barred, orders, caps, most_sets, per_call
+        )
 
 
 def _search_about_the_best(

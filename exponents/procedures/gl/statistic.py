@@ -9,11 +9,12 @@ The helpers take an array and a row number, since slicing in an inner loop costs
 """
 
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import Bools, Floats, Ints, total
 from ...core.compiled import compiled, inlined
 from ...core.rules import Fit, Rule
 
@@ -52,17 +53,17 @@ class Terms(NamedTuple):
 
 @inlined
 def _k_log_k(k: int) -> float:
-    return _K_LOG_K[np.uint64(k)] if k < len(_K_LOG_K) else k * np.log(k)
+    return _K_LOG_K[np.uint64(k)] if k < len(_K_LOG_K) else k * log(k)
 
 
 @inlined
 def h(counts: Ints, j: int) -> float:
-    total = 0.0
+    log_likelihood = 0.0
     length = 0
     for y in range(counts.shape[1]):
-        total += _k_log_k(counts[j, y])
+        log_likelihood += _k_log_k(counts[j, y])
         length += counts[j, y]
-    return total - _k_log_k(length)
+    return log_likelihood - _k_log_k(length)
 
 
 @inlined
@@ -83,25 +84,27 @@ def h_of_both_sides(
 
 @inlined
 def _known(counts: Ints, j: int, log_laws: Floats, i: int) -> float:
-    total = 0.0
+    log_likelihood = 0.0
     for y in range(counts.shape[1]):
-        total += counts[j, y] * log_laws[i, y] if counts[j, y] else 0.0
-    return total
+        log_likelihood += counts[j, y] * log_laws[i, y] if counts[j, y] else 0.0
+    return log_likelihood
 
 
-@compiled
-def _pool(tables: Ints, totals: Ints, own: Floats, singles: Floats) -> None:
-    """Fill in the terms of the tests that pool the typical side."""
+@compiled(steps=lambda tables, *_: 3 * tables.size)
+def _pool(tables: Ints, rows: Ints, totals: Ints, own: Floats, singles: Floats) -> None:
+    """Fill in the terms of the tests that pool the typical side.
+
+    `rows` has all the tables' rows, one after another.
+    """
     B, M, K = tables.shape
-    rows = tables.reshape(B * M, K)
     for b in range(B):
         N = 0
         for y in range(K):
-            total = 0
+            count = 0
             for j in range(M):
-                total += tables[b, j, y]
-            totals[b, y] = total
-            N += total
+                count += tables[b, j, y]
+            totals[b, y] = count
+            N += count
         h_total = h(totals, b)
         for j in range(M):
             inside, outside = h_of_both_sides(rows, np.uint64(b * M + j), totals, b, N)
@@ -109,7 +112,7 @@ def _pool(tables: Ints, totals: Ints, own: Floats, singles: Floats) -> None:
             singles[b, j] = inside + outside - h_total
 
 
-@compiled
+@compiled(steps=lambda tables, *_: 3 * tables.size)
 def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: Floats) -> None:
     """What each row adds to a set's score, for the tests that know a law and pool nothing."""
     B, M, K = tables.shape
@@ -128,11 +131,33 @@ def _gains(tables: Ints, test: Setting, log_mu: Floats, log_pi: Floats, found: F
             found[b, j] = min(max(found[b, j], -finite), finite)
 
 
-@compiled
-def scatter_of_all(terms: Terms, found: Floats) -> None:
+def _pooled(tables: Ints) -> tuple[Ints, Floats, Floats]:
+    """The `totals`, `own` and `singles` of `Terms`, with the typical side pooled."""
+    B, M, K = tables.shape
+    totals = np.empty((B, K), np.int64)
+    own, singles = np.empty((2, B, M))
+    _pool(tables, tables.reshape(B * M, K), totals, own, singles)
+    return totals, own, singles
+
+
+def scatter_of_all(terms: Terms) -> Floats:
     """With the typical side pooled, a set's statistic is this less its score."""
-    for b in range(len(found)):
-        found[b] = terms.own[b].sum() - h(terms.totals, b)
+    _, h_of_totals, _ = _pooled(terms.totals[:, None])
+    return total(terms.own) - h_of_totals[:, 0]
+
+
+def set_scores(terms: Terms, rows: Ints) -> Floats:
+    """The score of one set in each table: the same for all, or each one's own."""
+    index = (slice(None), rows) if rows.ndim == 1 else (np.arange(len(rows))[:, None], rows)
+    if rows.shape[-1] == 1 or terms.setting.typical != POOLED:
+        return total(terms.singles[index])
+
+    # Merged into one row, the set scores as that row does against the rest.
+    inside = np.einsum("bjy->by", terms.tables[index])
+    _, own, singles = _pooled(np.stack([inside, terms.totals - inside], 1))
+    if terms.setting.outliers == POOLED:
+        return singles[:, 0]
+    return singles[:, 0] - own[:, 0] + total(terms.own[index])
 
 
 def terms_of(
@@ -141,17 +166,16 @@ def terms_of(
     tables = np.ascontiguousarray(tables, np.int64)
     B, M, K = tables.shape
     T = sizes[-1]
-    total = float(tables[0].sum())
+    N = float(tables[0].sum())
     # A score is a sum of about K·T terms of size up to N log N, whose rounding errors add randomly.
-    rounding = 4e-16 * total * np.log1p(total) * (2 + np.sqrt(K * T))
+    rounding = 4e-16 * N * np.log1p(N) * (2 + np.sqrt(K * T))
     setting = Setting(int(rule.outliers), int(rule.typical), sizes[0], T, rounding)
-    totals = np.zeros((B, K), np.int64)
-    own = np.empty((B, M))
     allowed = np.zeros(T + 1, bool)
     allowed[list(sizes)] = True
     if rule.typical is Fit.POOLED:
-        _pool(tables, totals, own, singles := np.empty((B, M)))
-        return Terms(tables, totals, own, singles, setting, allowed)
+        return Terms(tables, *_pooled(tables), setting, allowed)
+    totals = np.zeros((B, K), np.int64)
+    own = np.empty((B, M))
     _gains(tables, setting, log_mu, log_pi, own)
     setting = setting._replace(tolerance=rounding + 1e-15 * T * np.abs(own).max())
     return Terms(tables, totals, own, own, setting, allowed)

@@ -10,6 +10,7 @@ from ...core.exponent import Exponent
 from ...core.hypothesis import Hypothesis
 from ...core.model import Model
 from ..verdicts import Mistake
+from .pairwise import PairwiseError
 from .stratum import Stratum
 
 
@@ -39,6 +40,10 @@ class Hints:
     def strata(self, hypothesis: Hypothesis, mistake: Mistake) -> list[Stratum] | None:
         """The strata into which a mistake falls. They are searched for if this is None, and the
         list is empty if they are too many."""
+        return None
+
+    def pairwise(self, hypothesis: Hypothesis) -> PairwiseError | None:
+        """For a test with a `leader_screen`: that same event, if it is a sum over symbols."""
         return None
 
     def added_error(self, log_probability: float) -> float:

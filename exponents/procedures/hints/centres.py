@@ -134,19 +134,29 @@ def _groups(hypothesis: Hypothesis, centre: Centre, leader: int | None) -> list[
 def without_covered(hypothesis: Hypothesis, centres: Sequence[Centre]) -> list[Centre]:
     """Leave out each centre that lies behind an earlier one's tangent plane, or within a nat of it.
 
-    Sampling about the earlier centre already gives small weights there.
+    Sampling about the earlier centre already gives small weights there. So it does within the
+    reach of a usual draw, which on many symbols is far: at a dispersion of 2, K − 1 nats.
     """
     kept: list[Centre] = []
+    kept_tables: list[Floats] = []
     planes: list[tuple[list[Group], float]] = []
     for centre in centres:
         table = np.empty((1, hypothesis.model.M, centre.typical.shape[1]))
         table[0, hypothesis.truth] = hypothesis.n * centre.outliers
         table[0, hypothesis.typical] = hypothesis.n * centre.typical.repeat(centre.sizes, 0)
-        if all(_best_log_ratio(groups, table)[0] < level - 1 for groups, level in planes):
+        is_behind = (_best_log_ratio(groups, table)[0] >= level - 1 for groups, level in planes)
+        is_near = (_cost_between(table[0], other) < table.shape[2] - 1 for other in kept_tables)
+        if not (any(is_behind) or any(is_near)):
             kept.append(centre)
+            kept_tables.append(table[0])
             groups = _groups(hypothesis, centre, None)
             planes.append((groups, _best_log_ratio(groups, table)[0]))
     return kept
+
+
+def _cost_between(counts: Floats, others: Floats) -> float:
+    """About Σ n·D between two tables, by Hellinger's distance, which is finite on a face too."""
+    return float(2 * np.sum((np.sqrt(counts) - np.sqrt(others)) ** 2))
 
 
 def _best_log_ratio(groups: list[Group], tables: Floats | Ints) -> Floats:

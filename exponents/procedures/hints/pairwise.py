@@ -7,6 +7,7 @@ Write r for the total counts of the rest. The *score difference* is
 and the error is Δ ≥ margin. The tilted sampler and the saddlepoint both rest on this form.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,6 +18,8 @@ from ...core.arrays import Floats, Ints, total
 
 TIE = 1e-9
 """Scores that differ by less are equal but for rounding."""
+
+_ALL = slice(None)
 
 
 class SymbolScores(Protocol):
@@ -46,6 +49,12 @@ class PairwiseError:
     place_of_b: int
     margin: float = 0.0
 
+    has_one_mode: bool = True
+    """Whether one tilt may be trusted to reach all the errors that count."""
+
+    exact_differences: Callable[[Floats, Floats, Floats], Floats] | None = None
+    """The terms of Δ, from a, b and r, if those that `score` gives are only close to them."""
+
     def a_b_and_rest(self, places: NDArray[Any]) -> NDArray[Any]:
         """Pick these three from a stratum's places, which are on the last axis but one."""
         picked = places[..., [self.place_of_a or 0, self.place_of_b, -1], :]
@@ -53,11 +62,13 @@ class PairwiseError:
             picked[..., 0, :] = 0
         return picked
 
-    def differences(self, a: Floats, b: Floats, r: Floats) -> Floats:
+    def differences(self, a: Floats, b: Floats, r: Floats, symbols: Ints | slice = _ALL) -> Floats:
         """The terms of Δ."""
+        if self.exact_differences is not None:
+            return self.exact_differences(a, b, r)
         if self.place_of_a is None:
-            return self.score(b, r)
-        return self.score(b, r) - self.score(a, r)
+            return self.score(b, r, symbols)
+        return self.score(b, r, symbols) - self.score(a, r, symbols)
 
     def limit_scores(self, counts: Ints) -> Floats:
         """The `limit_score` of each row of counts."""

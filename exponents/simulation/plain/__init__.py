@@ -12,6 +12,7 @@ from ...core.probability import Probability
 from ...core.sums import Sums
 from ..experiment import Experiment
 from ..running import PRECISION, Runner, Sampler
+from .alias import draw_tables
 
 MOST_PLAIN_WORK = 4 * 10**8
 """For one estimate, unless its trials are given: a few seconds."""
@@ -23,8 +24,6 @@ _ERRORS_NEEDED = round(1 / PRECISION**2)  # k errors give a relative error of 1/
 
 def tables(experiment: Experiment, trials: int, rng: np.random.Generator) -> Iterator[Ints]:
     """So many tables, in batches."""
-    from .alias import draw_tables  # Numba loads on first use
-
     experiment.require_whole_tables()
     model, truth = experiment.model, experiment.truth
     laws = np.vstack([model.pi, experiment.outlier_laws if model.distinct else model.mu])
@@ -56,6 +55,8 @@ def errors_are_common(experiment: Experiment, least_share: float, rng: np.random
     """Whether a pilot run errs in this share of its trials, and often enough for the budget to
     reach the usual precision. With 20 errors it knows their rate to 22%."""
     trials = pilot_trials(experiment)
+    if least_share:
+        trials = min(trials, round(40 / least_share))
     errors = np.exp(sample(experiment, trials, rng).log_sum)
     return bool(errors >= max(20, least_share * trials))
 

@@ -12,76 +12,66 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import TINY, Floats, Ints
-from ...core.compiled import compiled, inlined
+from ...core.compiled import compiled
 
 _MOST_ENTRIES = 2**22  # 40 MB; beyond that, a look-up would wait on memory
+_FEWEST_COUNTS = 20_000  # NumPy draws so many in a millisecond, with no table to build
 
 Shorts = NDArray[np.int16]
 
 
-@inlined
-def _fill_binomial(p: float, log_factorial: Floats, masses: Floats) -> None:
-    n = len(masses) - 1
-    for k in range(n + 1):
-        log_mass = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
-        if k > 0:
-            log_mass += k * np.log(p)
-        if k < n:
-            log_mass += (n - k) * np.log1p(-p)
-        masses[k] = np.exp(log_mass)
+@np.errstate(all="ignore")
+def _binomial_masses(laws: Floats, n: int) -> Floats:
+    """Of each count k, for each law, each symbol but the last, and each number of samples left."""
+    later = np.cumsum(laws[:, ::-1], 1)[:, ::-1]
+    p = np.clip(laws / np.maximum(later, TINY), TINY, 1)[:, :-1, None, None]
+    k = np.arange(n + 1)
+    others = k[:, None] - k
+    log_factorial = np.array([lgamma(count + 1) for count in range(n + 1)])
+    log_coefficients = log_factorial[:, None] - log_factorial - log_factorial[others]
+    log_coefficients[others < 0] = -np.inf
+    return np.exp(log_coefficients + k * np.log(p) + others * np.log(np.maximum(1 - p, TINY)))
 
 
-@inlined
+@compiled()
 def _fill_aliases(masses: Floats, aliases: Shorts, light: Ints, heavy: Ints) -> None:
-    """Scale the masses to a mean of 1. Then top up each light entry from a heavy one, its alias.
+    """Top up each light entry, whose mass is below 1, from a heavy one: its alias.
 
     `masses` is left with the chance that each entry keeps its own value.
     """
-    masses *= len(masses) / masses.sum()
-    aliases[:] = masses.argmax()  # for entries that rounding leaves just short
-    lights = heavies = 0
-    for k in range(len(masses)):
-        if masses[k] < 1:
-            light[lights] = k
-            lights += 1
-        else:
-            heavy[heavies] = k
-            heavies += 1
-    while lights and heavies:
-        lights -= 1
-        taker = light[lights]
-        giver = heavy[heavies - 1]
-        aliases[taker] = giver
-        masses[giver] -= 1 - masses[taker]
-        if masses[giver] < 1:
-            heavies -= 1
-            light[lights] = giver
-            lights += 1
-
-
-@compiled
-def _fill_tables(laws: Floats, n: int, keep: Floats, alias: Shorts) -> None:
-    """For each law, each symbol but the last, and each number of samples left."""
-    log_factorial = np.array([lgamma(k + 1.0) for k in range(n + 1)])
-    light = np.empty(n + 1, np.int64)
-    heavy = np.empty(n + 1, np.int64)
-    for law, y, left in np.ndindex(len(laws), laws.shape[1] - 1, n + 1):
-        masses = keep[law, y, left, : left + 1]
-        p = float(laws[law, y]) / max(laws[law, y:].sum(), TINY)
-        _fill_binomial(p, log_factorial, masses)
-        _fill_aliases(masses, alias[law, y, left], light, heavy)
+    for row in range(len(masses)):
+        lights = heavies = 0
+        for k in range(row % len(light) + 1):
+            if masses[row, k] < 1:
+                light[lights] = k
+                lights += 1
+            else:
+                heavy[heavies] = k
+                heavies += 1
+        while lights and heavies:
+            lights -= 1
+            taker = light[lights]
+            giver = heavy[heavies - 1]
+            aliases[row, taker] = giver
+            masses[row, giver] -= 1 - masses[row, taker]
+            if masses[row, giver] < 1:
+                heavies -= 1
+                light[lights] = giver
+                lights += 1
 
 
 @lru_cache(maxsize=2)
 def _cached_tables(laws: bytes, K: int, n: int) -> tuple[Floats, Shorts]:
-    rows = np.frombuffer(laws).reshape(-1, K)
-    keep = np.ones((len(rows), K - 1, n + 1, n + 1))
-    alias = np.zeros(keep.shape, np.int16)
-    _fill_tables(rows, n, keep, alias)
+    keep = _binomial_masses(np.frombuffer(laws).reshape(-1, K), n)
+    keep *= np.arange(1, n + 2)[:, None] / keep.sum(3, keepdims=True)  # to a mean of 1
+    # The mode serves the entries that rounding leaves just short.
+    alias = keep.argmax(3, keepdims=True).astype(np.int16).repeat(n + 1, 3)
+    stacks = np.empty((2, n + 1), np.int64)
+    _fill_aliases(keep.reshape(-1, n + 1), alias.reshape(-1, n + 1), *stacks)
     return keep, alias
 
 
-@compiled
+@compiled()
 def _look_up(
     keep: Floats, alias: Shorts, law_of_row: Ints, n: int, uniforms: Floats, tables: Ints
 ) -> None:
@@ -109,7 +99,7 @@ def draw_tables(
     M = len(law_of_row)
     K = laws.shape[1]
     entries = len(laws) * (K - 1) * (n + 1) ** 2
-    if not 0 < entries <= _MOST_ENTRIES:
+    if not 0 < entries <= _MOST_ENTRIES or trials * M * K < _FEWEST_COUNTS:
         return rng.multinomial(n, laws[law_of_row], (trials, M))
     tables = np.empty((trials, M, K), np.int64)
     uniforms = rng.random((K - 1, M, trials))

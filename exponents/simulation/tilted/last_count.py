@@ -41,19 +41,19 @@ class LastCount(NamedTuple):
     def given(cls, pairwise: PairwiseError, counts: Ints, pair: Ints, pi: Floats) -> "LastCount":
         """`counts` has those of a, b and the rest; `pair` is the last two symbols."""
         a, b, r = counts.swapaxes(0, 1).astype(float)
+        a_pair = a[:, pair]
+        r_pair = r[:, pair]
         m = total(b[:, pair])
         log_odds = np.subtract(*np.log(pi[pair] + 1e-300))
         mode = np.minimum(np.floor((m + 1) * expit(log_odds)), m)
 
-        def score_of_pair(x: Floats) -> Floats:
-            return total(pairwise.score(np.stack([x, m - x], -1), r[:, pair], pair))
-
-        from_the_others = total(pairwise.differences(a, b, r)) - score_of_pair(b[:, pair[0]])
+        from_the_others = total(np.delete(pairwise.differences(a, b, r), pair, axis=1))
         rounding = 1e-6 + 1e-13 * counts[:1].sum()  # ties are errors too
         needed = pairwise.margin - from_the_others - rounding
 
         def falls_short(x: Floats) -> Bools:
-            return score_of_pair(x) < needed
+            split = np.stack([x, m - x], -1)
+            return total(pairwise.differences(a_pair, split, r_pair, pair)) < needed
 
         # Each edge lies between the mode and an end; or μ, if a concave score peaks there.
         ends = np.array([np.zeros_like(m), m])

@@ -11,6 +11,7 @@ from ...procedures.hints.stratum import Stratum
 from .last_count import LastCount
 from .steering import Steering, steering_for
 from .tilt import REST, A, B, Tilt
+from .walk import walk
 
 
 class TiltedCounts(NamedTuple):
@@ -25,18 +26,11 @@ class TiltedCounts(NamedTuple):
     def of(cls, pairwise: PairwiseError, tilt: Tilt, pi: Floats) -> "TiltedCounts":
         return cls(pairwise, steering_for(tilt), tilt.totals.round(), pi)
 
-    def _walk(self, counts: Ints, rng: np.random.Generator, drawing: bool) -> Floats:
-        from .walk import walk  # Numba loads on first use
-
-        log_densities = np.empty(len(counts))
-        walk(self.steering, self.totals, rng, drawing, counts, log_densities)
-        return log_densities
-
     def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """Draws that have a negative count are left out: they are trials that saw no error."""
         first, last = pair = self.steering.order[-2:]
         counts = np.zeros((trials, 3, len(self.pi)), np.int64)
-        logs = self._walk(counts, rng, drawing=True)
+        logs = walk(self.steering, self.totals, counts, rng.random(counts.shape))
         possible = (counts[:, :, last] >= 0).all(1)
         counts = counts[possible]
 
@@ -51,7 +45,7 @@ class TiltedCounts(NamedTuple):
     def log_density(self, counts: Ints) -> Floats:
         pair = self.steering.order[-2:]
         counts = np.ascontiguousarray(counts)
-        logs = self._walk(counts, np.random.default_rng(0), drawing=False)
+        logs = walk(self.steering, self.totals, counts, uniforms=np.empty((0, 0, 0)))
         last_count = LastCount.given(self.pairwise, counts, pair, self.pi)
         return logs + last_count.log_density(counts[:, B, pair[0]].astype(float))
 

@@ -143,6 +143,11 @@ class Tilt:
             )
         return Moments(float(cumulants.sum()), means, covariances, (laws[A], laws[B], law_of_r))
 
+    def reaches(self, counts: Floats) -> bool:
+        """Whether these counts of a, b and the rest are within its grids."""
+        rows = zip(self.grids, counts, strict=True)
+        return all(((grid.nodes[:, 0] <= x) & (x <= grid.nodes[:, -1])).all() for grid, x in rows)
+
     def _grids_hold(self) -> bool:
         moments = self.moments
         rows = zip(self.grids, moments.marginals, moments.deviations, self.totals, strict=True)

@@ -85,26 +85,28 @@ def _density(
     return max(at_the_node + share * (at_the_next - at_the_node), 0.0), share
 
 
-@compiled
-def walk(
-    steering: Steering,
-    totals: Floats,
-    rng: np.random.Generator,
-    drawing: bool,
-    counts: Ints,
-    log_densities: Floats,
-) -> None:
-    """Fill in the log-densities of `counts` (trials, 3, K). If `drawing`, fill in the counts too.
+def walk(steering: Steering, totals: Floats, counts: Ints, uniforms: Floats) -> Floats:
+    """The log-densities of `counts` (trials, 3, K). If there are `uniforms`, of that shape, the
+    counts are first drawn from them.
 
     The split of b's last two symbols is left to `last_count`.
     """
+    log_densities = np.empty(len(counts))
+    masses = np.zeros(steering.nodes.shape[2])
+    _walk(steering, totals, counts, uniforms, log_densities, masses, *np.empty((2, 4)))
+    return log_densities
+
+
+@compiled()
+def _walk(
+    steering: Steering, totals: Floats, counts: Ints, uniforms: Floats, log_densities: Floats,
+    masses: Floats, due: Floats, slopes: Floats,
+) -> None:  # fmt: skip
     order, nodes, widths, laws, supports, scores, means, expected, feedback, offset_slopes = (
         steering
     )
     K = len(order)
-    masses = np.zeros(nodes.shape[2])
-    due = np.empty(4)
-    slopes = np.empty(4)
+    drawing = len(uniforms) > 0
     log_orders = lgamma(totals[A] + 1) + lgamma(totals[B] + 1) + lgamma(totals[REST] + 1)
 
     for trial in range(len(counts)):
@@ -140,7 +142,7 @@ def walk(
                 # The count, and the node k at or below it.
                 k = first
                 if drawing:
-                    k, u = _pick(masses, first, end, mass * rng.random())
+                    k, u = _pick(masses, first, end, mass * uniforms[trial, row, y])
                     below = _gap_below(nodes, y, row, k)
                     x = _from_the_tent(nodes[y, row, k], below, widths[y, row, k], u)
                     counts[trial, row, order[y]] = x
