@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import ClassVar
 
@@ -37,7 +38,7 @@ class Rows:
     lengths: Floats
     copies: Floats | None = None
 
-    @property
+    @cached_property
     def types(self) -> Floats:
         return self.counts / self.lengths
 
@@ -61,10 +62,14 @@ class Rows:
             ordered = _sorted(types)
             M = len(types)
             return (ordered[None, (M - 1) // 2] + ordered[None, M // 2]) / 2
-        below = np.einsum("cd...,d...->c...", types[:, None] > types, self.copies)
-        M = self.copies.sum(0)
-        lower, upper = (types * (below <= place) for place in ((M - 1) // 2, M // 2))
-        return (lower.max(0, keepdims=True) + upper.max(0, keepdims=True)) / 2
+        copies = self.copies.astype(np.min_scalar_type(int(self.copies.sum(0).max())))
+        M = copies.sum(0, dtype=copies.dtype)  # small integers are the quickest to add
+        lower, upper = np.zeros((2, *types.shape[1:]))
+        for row in types:
+            rows_below = ((types < row) * copies).sum(0, dtype=copies.dtype)
+            np.maximum(lower, row * (rows_below <= (M - 1) // 2), out=lower)
+            np.maximum(upper, row * (rows_below <= M // 2), out=upper)
+        return (lower + upper)[None] / 2
 
 
 @dataclass(frozen=True, eq=False)

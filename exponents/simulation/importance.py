@@ -44,9 +44,8 @@ def plan_for(
 ) -> Plan:
     """For a stratum with a pairwise error: its tilt, after one pilot; or else untuned urns."""
     stratum = tilting.stratum
-    # If the test may answer "none", a wrong name takes more than a pairwise error.
-    takes_more = experiment.mistake is Mistake.WRONG_NAME and experiment.test.abstains
-    if takes_more or not tilting.pairwise.has_one_mode:  # the tilt is only a first guess
+    if experiment.mistake is Mistake.WRONG_NAME and experiment.test.abstains:
+        # A wrong name then takes more than a pairwise error, whose tilt is only a first guess.
         suggested = [tilting.proposal] if tilting.proposal else []
         return Plan([mixture_sampler(stratum, completion, suggested)])
 

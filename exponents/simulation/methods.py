@@ -15,7 +15,7 @@ from ..procedures.verdicts import Mistake
 from . import searched
 from .exact import exact, is_quick
 from .experiment import Experiment
-from .plain import errors_are_common, pilot_trials, plain
+from .plain import errors_are_common, most_trials, pilot_trials, plain
 from .running import Runner
 
 Method = Literal["auto", "exact", "plain", "importance", "saddlepoint"]
@@ -70,12 +70,16 @@ def _about_searched_errors(experiment: Experiment, runner: Runner) -> Probabilit
     there = untuned(shorter, searched.strata_about(shorter, centres), runner)
     if there.is_upper_limit or agree(there, witness.probability):
         return found
+    discrepancy = np.expm1(abs(there.log_value - witness.probability.log_value))
+    if found.value * most_trials(experiment) > max(
+        1 / discrepancy**2, 25
+    ):  # plain trials will be sharper
+        return plain(experiment, runner)
     warnings.warn(
         f"at n = {witness.n}, importance sampling gives {there} and plain trials "
         f"{witness.probability}; so the error bar is widened by their difference",
         stacklevel=2,
     )
-    discrepancy = np.expm1(abs(there.log_value - witness.probability.log_value))
     return replace(found, relative_error=float(np.hypot(found.relative_error, discrepancy)))
 
 

@@ -162,10 +162,9 @@ def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]
     pairwise = experiment.hints.pairwise(hypothesis)
     if pairwise is None:
         return screened(centres, None)
-    from .tilted.saddle import saddle  # SciPy loads on first use
+    from .tilted import Tilting  # SciPy loads on first use
 
     (whole,) = screened(centres[:1], pairwise)
-    parts = screened(centres, replace(pairwise, has_one_mode=False))
-    tilt = saddle(whole, pairwise)
-    counts = (pairwise.a_b_and_rest(s.lengths[:, None] * s.centres[0]) for s in parts)
-    return [whole] if tilt and all(map(tilt.reaches, counts)) else parts
+    parts = screened(centres, None)
+    places = [part.lengths[:, None] * part.centres[0] for part in parts]
+    return [whole] if Tilting(whole, pairwise).is_one_mode_about(places) else parts

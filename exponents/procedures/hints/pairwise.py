@@ -49,9 +49,6 @@ class PairwiseError:
     place_of_b: int
     margin: float = 0.0
 
-    has_one_mode: bool = True
-    """Whether one tilt may be trusted to reach all the errors that count."""
-
     exact_differences: Callable[[Floats, Floats, Floats], Floats] | None = None
     """The terms of Δ, from a, b and r, if those that `score` gives are only close to them."""
 

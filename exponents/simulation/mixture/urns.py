@@ -12,9 +12,10 @@ linearly on what was drawn before it, as it does in the errors.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ...core.arrays import Floats, Ints, total
-from ...core.polya import concentration, log_polya, polya
+from ...core.polya import concentration, log_gammas, log_polya, polya
 from ...procedures.hints.stratum import Stratum
 
 _LEAST_COUNT = 0.2
@@ -39,6 +40,8 @@ class Urns(NamedTuple):
     centre: Floats  # the mean types
     dispersions: Floats  # the variances, over those of multinomial laws
     coefficients: Floats | None = None  # (2, places): of each mean, on the two `regressors`
+    shared: bool = False
+    """Whether the straying rows are drawn from one urn, and so stray in one direction."""
 
     def _weights(self, counts: Ints, places: Ints | slice) -> tuple[Floats, Floats]:
         """The urns' weights at some places, given the counts drawn before them; and their steps."""
@@ -64,13 +67,25 @@ class Urns(NamedTuple):
             weights = np.where(without_replacement, integers, weights)
         return weights, np.where(without_replacement, -1.0, 1.0)
 
+    @property
+    def _shared_weights(self) -> Floats:
+        """Those of the first straying row."""
+        return self._replace(coefficients=None)._weights(np.empty(0, int), self.stratum.straying)[
+            0
+        ][0]
+
     def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
         stratum = self.stratum
         others = np.delete(np.arange(len(stratum.rows)), stratum.straying)
         stages = [stratum.straying, np.array([-1]), others]
+        counts = np.zeros((trials, *self.centre.shape), np.int64)
+        if self.shared:
+            places = stages.pop(0)
+            weights = np.broadcast_to(self._shared_weights, counts[:, 0].shape)
+            laws = softmax(log_gammas(weights, rng), axis=1)[:, None]
+            counts[:, places] = rng.multinomial(stratum.hypothesis.n, laws, (trials, len(places)))
         if self.coefficients is None:
             stages = [np.concatenate(stages)]
-        counts = np.zeros((trials, *self.centre.shape), np.int64)
         for places in stages:
             weights, steps = self._weights(counts, places)
             weights = np.broadcast_to(weights, counts[:, places].shape)
@@ -79,4 +94,10 @@ class Urns(NamedTuple):
         return counts, None
 
     def log_density(self, counts: Ints) -> Floats:
-        return total(log_polya(*self._weights(counts, slice(None)), counts))
+        logs = log_polya(*self._weights(counts, slice(None)), counts)
+        if not self.shared:
+            return total(logs)
+        # The rows of one urn are one long sequence from it.
+        straying = self.stratum.straying
+        together = log_polya(self._shared_weights, np.ones(1), counts[:, straying].sum(1))
+        return total(np.delete(logs, straying, axis=1)) + together

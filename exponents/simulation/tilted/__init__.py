@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...procedures.hints.pairwise import PairwiseError
 from ...procedures.hints.stratum import Stratum
 from ..mixture.urns import Urns
@@ -16,7 +17,8 @@ from ..weighting import Completion, StratumSampler
 from .proposal import TiltedCounts, TiltedProposal
 from .rivals import NEARLY_DISJOINT, IndependentRivals, Overlap, RivalsLeftOut
 from .saddle import saddle
-from .tilt import Tilt
+from .skewness import is_nearly_normal
+from .tilt import B, Tilt
 
 # The types of a rival that are listed, for a rough tail or a sharp one. Those take about as long
 # as a smooth tail and a sampled one do.
@@ -51,6 +53,13 @@ class Tilting:
         if self.saddle is None or self.rough_rivals is None:
             return None
         return self.rough_rivals.overlap(self.saddle)
+
+    def is_one_mode_about(self, centres: list[Floats]) -> bool:
+        """Whether the tilt is nearly normal, and reaches each of these counts of the places."""
+        tilt = self.saddle
+        if tilt is None or not is_nearly_normal(tilt, B):
+            return False
+        return all(tilt.reaches(self.pairwise.a_b_and_rest(counts)) for counts in centres)
 
     def rivals_left_out(self, sharp: bool) -> Completion | None:
         """The independent-rivals approximation, in place of whole tables."""

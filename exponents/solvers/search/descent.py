@@ -77,14 +77,13 @@ def _normal(rays: Rays, ties: Floats, h: Floats, margin: Margin) -> Floats:
     # Each ray is also crossed as it is, last, as sharply as the moved ones.
     lines = np.append(owners, np.arange(N))
     t = np.empty(len(lines))
+    widths = 4 * h  # a slope beyond 4 is a wall, and counts as 4
+    rises = rays.steady_rises(margin, widths)
     for block in blocks(len(lines), C * K // 4 + 1):
         moved = rays.take(lines[block])
         i = block[block < len(owners)]
         moved.z[:, symbols[i], np.arange(len(i))] += ties[cells[i], :, owners[i]].T * steps[i]
-        width = 4 * h[lines[block]]  # a slope beyond 4 is a wall, and counts as 4
-        t[block] = np.minimum(
-            moved.crossings(margin, 1 - width, 1 + width, width / 2000), 1 + width
-        )
+        t[block] = moved.crossings_near_one(margin, widths[lines[block]], rises[lines[block]])
 
     slopes = np.zeros((C, K, N))
     slopes[cells, symbols, owners] = (t[-N:][owners] - t[:-N]) / steps

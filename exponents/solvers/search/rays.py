@@ -85,6 +85,25 @@ class Rays(Batch):
         bracket = (np.broadcast_to(part, len(shuffles)) for part in (low, high, tolerance))
         return _first_erring(margins_on, *bracket)
 
+    def _margins(self, margin: Margin, t: Floats | float) -> Floats:
+        return margins_at(margin, self.roots(t), self.tables.sizes, self.tables.shuffles)
+
+    def steady_rises(self, margin: Margin, widths: Floats) -> Floats:
+        """The margin's slope in t, where it is all but linear within a width of 1; or else NaN."""
+        before, at, after = (self._margins(margin, 1 + side * widths) for side in (-1, 0, 1))
+        is_linear = np.abs(before + after - 2 * at) < 0.01 * (after - before)
+        return np.where(is_linear, (after - before) / (2 * widths), np.nan)
+
+    def crossings_near_one(self, margin: Margin, widths: Floats, rises: Floats) -> Floats:
+        """`crossings`, kept within a width of 1. With a steady rise, one Newton step finds each."""
+        t = np.full(len(rises), np.nan)
+        if len(steady := np.flatnonzero(np.isfinite(rises))):
+            t[steady] = 1 - self.take(steady)._margins(margin, 1.0) / rises[steady]
+        if len(others := np.flatnonzero(np.isnan(t))):
+            width = widths[others]
+            t[others] = self.take(others).crossings(margin, 1 - width, 1 + width, width / 2000)
+        return np.clip(t, 1 - widths, 1 + widths)
+
     def errors_at(self, t: Floats) -> Candidates:
         """The tables at these crossings."""
         crosses = t < np.inf

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.arrays import total
-from ..tilted.tilt import REST, SCORE_A, SCORE_B, TOTALS_AND_DIFFERENCE, Tilt
+from .tilt import REST, SCORE_A, SCORE_B, TOTALS_AND_DIFFERENCE, Tilt
 
 # Within these limits, the saddlepoint has the accuracy in docs/measurements.md.
 _MOST_NON_NORMALITY = 0.3  # on up to 10 symbols; with more, each one's faults count for less

@@ -8,20 +8,20 @@ where Φ(−z) is the saddlepoint approximation for one rival. docs/tilting.md h
 import numpy as np
 from scipy.special import log_ndtr
 
-from ...core.exponent import quietly
-from ...core.method_of_types import every_type, log_types
-from ...core.probability import Probability
-from ...core.rules import NoAnswerError
-from ...procedures.hints.pairwise import PairwiseError
-from ..experiment import Experiment
-from ..importance import plan_for, together
-from ..running import Runner
-from ..tilted import Tilting
-from ..tilted.rivals import IndependentRivals
-from ..tilted.saddle import straying_row
-from ..tilted.tilt import TOTALS_AND_DIFFERENCE
-from ..weighting import WholeTables
-from .skewness import is_nearly_normal, skewness_factor
+from ..core.exponent import quietly
+from ..core.method_of_types import every_type, log_types
+from ..core.probability import Probability
+from ..core.rules import NoAnswerError
+from ..procedures.hints.pairwise import PairwiseError
+from .experiment import Experiment
+from .importance import plan_for, together
+from .running import Runner
+from .tilted import Tilting
+from .tilted.rivals import IndependentRivals
+from .tilted.saddle import straying_row
+from .tilted.skewness import is_nearly_normal, skewness_factor
+from .tilted.tilt import TOTALS_AND_DIFFERENCE
+from .weighting import WholeTables
 
 _FEW_TYPES = 30_000  # which are summed in about the time of a saddlepoint
 
