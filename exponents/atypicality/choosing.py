@@ -90,7 +90,8 @@ def _for_numbers(
     # The law may have been fitted to a stretch too, and a change is told against the rest.
     is_typical = outside(left_out(law, x, t), len(x))
     typical = np.where(is_typical[:, None], x, np.nan)
-    if x.shape[1] == 1 and 2 <= len(np.unique(x)) <= _FEW_VALUES:
+    has_few_values = x.shape[1] == 1 and 2 <= len(np.unique(x)) <= _FEW_VALUES
+    if has_few_values and not beyond_a_gap(x).any():  # as a symbol, a spike would lose its size
         is_usual = is_typical & np.isin(x[:, 0], x[typical_half(x)])
         chain = Markov.fit(*alphabet_and_codes(x), is_usual)
         usual = np.where(is_usual[:, None], x, np.nan)

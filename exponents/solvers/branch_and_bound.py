@@ -25,7 +25,7 @@ _HOPEFUL = 8  # boxes of one point in which errors are looked for; the optimum i
 
 # A cut is kept this share of a box's width from its ends. The first goes to the relaxed point,
 # where it gains most. Further cuts are made before any new bound, so they stay nearer the middle.
-_MARGINS = 0.02, 0.25, 0.25
+_MARGINS = 0.02, 0.25, 0.25, 0.25
 _FEW_BOXES, _FEW_SHARES = 16, 400  # a batch this small costs what one box does
 
 
@@ -50,7 +50,7 @@ def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tupl
 
 
 def _split(L_all: Lagrangian, boxes: Boxes, relaxed: Relaxed, alike: Bools) -> Boxes:
-    """Branch once, and while the boxes are few up to twice more: a small batch costs no less."""
+    """Branch once, and while the boxes are few up to thrice more: a small batch costs no less."""
     place = (relaxed.d - boxes.lo) / (boxes.hi - boxes.lo)
     # A share that sits at an end of its range has an exact chord there, and seldom needs a cut.
     interior = (place > 0.01) & (place < 0.99)
