@@ -76,6 +76,14 @@ def _for_symbols(series: Any) -> Chosen:
     return _shortest(fit(codes >= 0), [fit(typical_half(codes))], fit, codes, t)
 
 
+def _may_be_symbols(x: Floats) -> bool:
+    """Whether the values are few, and none is far from the others: that size would be lost."""
+    values = np.unique(x[~np.isnan(x)])
+    if not 2 <= len(values) <= _FEW_VALUES:
+        return False
+    return bool(np.diff(values).max() <= 10 * np.diff(values).min())
+
+
 def _for_numbers(
     x: Floats, t: Ints, names: list[str] | None, cycles: list[list[float | None]]
 ) -> Chosen:
@@ -90,8 +98,7 @@ def _for_numbers(
     # The law may have been fitted to a stretch too, and a change is told against the rest.
     is_typical = outside(left_out(law, x, t), len(x))
     typical = np.where(is_typical[:, None], x, np.nan)
-    has_few_values = x.shape[1] == 1 and 2 <= len(np.unique(x)) <= _FEW_VALUES
-    if has_few_values and not beyond_a_gap(x).any():  # as a symbol, a spike would lose its size
+    if x.shape[1] == 1 and _may_be_symbols(x):
         is_usual = is_typical & np.isin(x[:, 0], x[typical_half(x)])
         chain = Markov.fit(*alphabet_and_codes(x), is_usual)
         usual = np.where(is_usual[:, None], x, np.nan)

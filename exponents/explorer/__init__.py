@@ -1,1 +1,1 @@
-"""The app of `exponents explore`. It shows the library's results, and computes none itself."""
+"""The lessons of `exponents explore`: web pages, each rendered from its address alone."""

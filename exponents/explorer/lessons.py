@@ -1,23 +1,27 @@
-"""The explorer's lessons: what each says, which controls it has, and what it draws."""
+"""What each lesson computes and draws. Its words are in templates/lessons.html."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from .. import atypicality
 from ..classical import hoeffding, sanov
 from ..core.arrays import Floats
+from ..core.chain import Chain
+from ..core.exponent import Exponent
 from ..core.model import Model
-from ..plots.against_m import title_of
+from ..plots.against_m import label_m_axis, title_of
 from ..plots.against_n import saddlepoint_line
 from ..plots.best_test import FIVE_TESTS
-from ..plots.style import COLOURS, legend_below
+from ..plots.series import plot_scan
+from ..plots.style import COLOURS
 from ..plots.tails import draw_tail, tail_table
 from ..procedures import error_exponent
-from ..simulation import error_probability
-from ..tables.columns import Columns
+from ..simulation import error_probability, sample_size, stopping_time
 from ..theorems import (
     gl_exponent,
     gl_lower_bound,
@@ -25,217 +29,235 @@ from ..theorems import (
     reject_exponent,
     sequential_exponent,
 )
+from .setting import Setting
+from .shown import Shown, ceiling_of, draw_bars, draw_trade_off, mark_infinity, nats, probability
+
+_LOG_10 = np.log(10)
+_SIMULATED_SAMPLES = 10**6  # over all the trials of a sequential test: a twentieth of a second
+_SERIES = 1000  # samples
 
 
-class Setting(NamedTuple):
-    """The controls' values. The third symbol's shares are taken from the other two alike."""
-
-    mu: float = 0.3
-    pi: float = 0.7
-    M: int = 10
-    T: int = 1
-    n: int = 200
-    level: float = 0.85
-    mu_third: float = 0.0
-    pi_third: float = 0.0
-    sample: bool = False
-
-    @property
-    def model(self) -> Model:
-        laws = (self.mu, self.mu_third), (self.pi, self.pi_third)
-        K = 3 if self.mu_third or self.pi_third else 2
-        mu, pi = ([(1 - third) * p, (1 - third) * (1 - p), third][:K] for p, third in laws)
-        return Model(mu, pi, self.M, self.T)
-
-
-class Shown(NamedTuple):
-    facts: list[str]
-    table: Columns
-    draw: Callable[[Axes], object]
-
-
-def _first_line(result: object) -> str:
-    return str(result).split("\n")[0]
-
-
-def _lines(ax: Axes, x: Floats, table: Columns, names: dict[str, str]) -> None:
-    for (name, label), dashes in zip(names.items(), ["-", "--", ":"], strict=False):
-        ax.plot(
-            x, table[name], dashes, label=label + " (infinite)" * bool(np.isinf(table[name]).all())
-        )
-
-
-def _require_a_difference(model: Model) -> None:
-    if np.array_equal(model.mu, model.pi):
+def _model_of(s: Setting) -> Model:
+    mu, pi = s.laws
+    if mu == pi:
         raise ValueError("μ = π, so no test can tell them apart and every exponent is 0")
+    return s.model
+
+
+def _with_its_proof(exponent: Exponent) -> str:
+    return nats(exponent.value) + (", certified" if exponent.certified else ", not certified")
 
 
 def one_tail(s: Setting) -> Shown:
     if not 0 < s.pi < s.level:
-        raise ValueError(
-            "put the share asked for above π(0), and π(0) above 0, to see a rare event"
-        )
-    coin, heads = [s.pi, 1 - s.pi], np.array([1.0, 0.0])
-    table = tail_table(
-        coin, heads, s.level, np.unique(np.linspace(s.n / 16, s.n, 16).round()).astype(int)
-    )
+        raise ValueError("to see a rare event, put π(0) above 0, and the share a above π(0)")
+    coin = [s.pi, 1 - s.pi]
+    heads = np.array([1.0, 0.0])
+    n = np.unique(np.linspace(s.n / 16, s.n, 16).round()).astype(int)
+    logs = tail_table(coin, heads, s.level, n)
+    names = {"chernoff": "chernoff_bound", "bahadur_rao": "saddlepoint"}
+    table = {"n": n} | {
+        f"log10_{names.get(name, name)}": logs[name] / _LOG_10 for name in logs if name != "n"
+    }
     facts = [
-        f"I = {sanov(coin, heads, s.level):.6g} nats, for π(0) = {s.pi:g} and a = {s.level:g}",
-        f"At n = {s.n:,} the chance is 10^{table['exact'][-1] / np.log(10):.2f}",
+        f"I = {nats(sanov(coin, heads, s.level).value)}.",
+        f"At n = {s.n:,} the exact chance is {probability(table['log10_exact'][-1])}.",
+        f"Chernoff's bound is {probability(table['log10_chernoff_bound'][-1])}.",
     ]
-    return Shown(facts, table, lambda ax: draw_tail(ax, table))
+    return Shown(facts, table, lambda ax: draw_tail(ax, logs))
+
+
+def _rates_up_to(end: float, otherwise: float) -> Floats:
+    """They crowd near 0, where a curve is steep, and show the jump that it may take at its end."""
+    if end == np.inf:
+        return otherwise * np.linspace(0, 1, 41) ** 2
+    return (end or otherwise) * np.append(np.linspace(0, 1 - 1e-6, 40) ** 2, [1 + 1e-6, 1.1])
 
 
 def two_laws(s: Setting) -> Shown:
-    _require_a_difference(model := s._replace(M=3, T=1).model)
-    curve = hoeffding(model.pi, model.mu)
-    table = {"under_pi": curve.rate, "under_mu": curve.value}
+    model = _model_of(s._replace(M=3, T=1))
+    ends = hoeffding(model.pi, model.mu, 0.0)
+    C = float(ends.chernoff)
+    from_pi, from_mu = ends.stein
+    rates = _rates_up_to(from_mu, otherwise=ceiling_of(2 * C))
+    under_mu = np.asarray(hoeffding(model.pi, model.mu, rates).value)
 
     def draw(ax: Axes) -> None:
-        _lines(ax, curve.rate, table, {"under_mu": "Hoeffding's curve"})
-        ax.plot(curve.chernoff, curve.chernoff, "o", label="Chernoff: both are equal")
+        draw_trade_off(ax, rates, under_mu, "Hoeffding's curve", {"Chernoff's C": (C, C)})
         ax.set(xlabel="Exponent under π (nats)", ylabel="Exponent under μ (nats)")
-        legend_below(ax, ncols=2)
 
-    stein = f"D(π‖μ) = {curve.stein[0]:.6g} and D(μ‖π) = {curve.stein[1]:.6g} nats"
-    return Shown([f"C = {curve.chernoff:.6g} nats", stein], table, draw)
+    facts = [f"C is {nats(C)}.", f"D(π‖μ) is {nats(from_pi)}, and D(μ‖π) is {nats(from_mu)}."]
+    return Shown(facts, {"under_pi_nats": rates, "under_mu_nats": under_mu}, draw)
 
 
 def against_m(s: Setting) -> Shown:
-    _require_a_difference(s.model)
-    M = np.union1d(np.rint(np.geomspace(2 * s.T + 1, 1000, 14)), s.M)
-    model, here = replace(s.model, M=M), int(M.searchsorted(s.M))
-    found = {
-        "gl": gl_exponent(model),
-        "bound": gl_lower_bound(model),
-        "optimal": optimal_exponent(model),
-    }
-    table = {"M": M} | {name: result.value for name, result in found.items()}
+    M = np.union1d(np.geomspace(2 * s.T + 1, max(s.M, 1000), 12).round().astype(int), s.M)
+    model = replace(_model_of(s), M=M)
+    here = int(M.searchsorted(s.M))
+    gl = gl_exponent(model)
+    bound = gl_lower_bound(model)
+    optimal = optimal_exponent(model)
 
     def draw(ax: Axes) -> None:
-        _lines(ax, M, table, {"gl": "GL test", "bound": "lower bound", "optimal": "optimal"})
-        ax.plot(s.M, table["gl"][here], "o", color=COLOURS[0])
-        ax.set(xscale="log", xlabel="Number of sequences, M", ylabel="Exponent (nats)")
-        ax.set_xticks([3, 10, 30, 100, 300, 1000], ["3", "10", "30", "100", "300", "1000"])
-        ax.minorticks_off()
-        legend_below(ax, ncols=3)
+        ceiling = ceiling_of(gl.value, bound.value, optimal.value)
+        curves = (gl, "-", "GL test"), (bound, "--", "lower bound"), (optimal, ":", "optimal, 2B")
+        for curve, dashes, label in curves:
+            ax.plot(M, np.minimum(curve.value, ceiling), dashes, label=label)
+        ax.plot(s.M, min(gl[here].value, ceiling), "o", color=COLOURS[0], label=f"M = {s.M:,}")
+        if np.isinf(optimal.value).any():
+            mark_infinity(ax, ceiling)
+        label_m_axis(ax)
+        ax.set(xlabel="Number of sequences, M", ylabel="Exponent (nats)")
 
-    facts = [_first_line(found[name][here]) for name in ("optimal", "gl", "bound")]
-    return Shown(facts, table, draw)
+    facts = [
+        f"The GL test's exponent is {_with_its_proof(gl[here])}.",
+        f"The optimal one, 2B, is {nats(optimal[here].value)}.",
+        f"The paper's lower bound is {nats(bound[here].value)}.",
+    ]
+    table = {"gl_nats": gl.value, "lower_bound_nats": bound.value, "optimal_nats": optimal.value}
+    return Shown(facts, {"M": M} | table, draw)
 
 
 def against_n(s: Setting) -> Shown:
-    _require_a_difference(model := s.model)
-    if (exponent := gl_exponent(model).value) == np.inf:
+    model = _model_of(s)
+    exponent = gl_exponent(model).value
+    if exponent == np.inf:
         raise ValueError("the test cannot err here: the error is exactly 0 at every length")
-    n = np.unique(np.linspace(s.n / 6, s.n, 6).round()).astype(int)
-    table = {"n": n, "saddlepoint": saddlepoint_line(model, n), "slope": -exponent * n}
-    facts = [f"E = {exponent:.6g} nats"]
-    if not np.isnan(last := table["saddlepoint"][-1]):
-        facts.append(
-            f"At n = {s.n:,} the error is about 10^{last / np.log(10):.2f}, by the saddlepoint"
-        )
+    n = np.union1d(np.geomspace(10, s.n, 4).round(), np.linspace(10, s.n, 4).round()).astype(int)
+    saddlepoint = saddlepoint_line(model, n) / _LOG_10
+    slope = -exponent * n / _LOG_10
+    table = {"n": n, "log10_saddlepoint": saddlepoint, "log10_exp_minus_nE": slope}
+    facts = [f"E = {nats(exponent)}. At n = {s.n:,}, exp(−nE) is {probability(slope[-1])}."]
+    if np.isfinite(saddlepoint[-1]):
+        facts.append(f"By the saddlepoint, the error there is {probability(saddlepoint[-1])}.")
     elif not s.sample:
-        facts.append("The saddlepoint does not serve here. Press “Simulate” for the error itself.")
+        facts.append("The saddlepoint does not serve here. Simulate the test to see its error.")
     if s.sample:
         found = error_probability(model, n, trials=4000, rng=0)
-        table |= {"sampled": found.log_value, "relative_error": found.relative_error}
-        facts.append(str(found[-1]))
+        simulated = np.where(found.relative_error < np.inf, found.log_value / _LOG_10, np.nan)
+        table |= {"log10_simulated": simulated, "relative_standard_error": found.relative_error}
+        if np.isfinite(simulated[-1]):
+            error = found.relative_error[-1]
+            facts.append(f"By simulation it is {probability(simulated[-1])} ± {error:.0%}.")
+        else:
+            facts.append("The simulation saw no error at that length.")
 
     def draw(ax: Axes) -> None:
-        logs = {name: table[name] / np.log(10) for name in ("saddlepoint", "slope")}
-        _lines(ax, n.astype(float), logs, {"saddlepoint": "saddlepoint", "slope": "exp(−nE)"})
+        if np.isfinite(saddlepoint).any():
+            ax.plot(n, saddlepoint, ".-", color=COLOURS[0], label="saddlepoint")
+        ax.plot(n, slope, "--", color=COLOURS[1], label="exp(−nE)")
         if s.sample:
-            seen = np.where(table["relative_error"] < np.inf, table["sampled"], np.nan)
-            ax.plot(n, seen / np.log(10), "o", color="black", mfc="white", label="simulated")
+            ax.plot(n, simulated, "o", color="black", mfc="none", label="simulated")
         ax.set(xlabel="Length of each sequence, n", ylabel="log₁₀ of the error probability")
-        legend_below(ax, ncols=3)
 
     return Shown(facts, table, draw)
 
 
 def tests_compared(s: Setting) -> Shown:
-    _require_a_difference(model := s.model)
-    names = ["optimal", *map(title_of, FIVE_TESTS)]
+    model = _model_of(s)
+    titles = np.array(["optimal", *map(title_of, FIVE_TESTS)])
     found = [optimal_exponent(model), *(error_exponent(model, test) for test in FIVE_TESTS)]
-    table = {"test": np.array(names), "exponent": np.array([result.value for result in found])}
+    exponents = np.array([result.value for result in found])
+    greatest = exponents[1:].max()
+    winners = titles[1:][exponents[1:] >= greatest * (1 - 1e-4)]
+    names = [title.removesuffix(" test") for title in titles]
+    facts = [f"The greatest exponent is {nats(greatest)}: that of the {' and the '.join(winners)}."]
+    table = {"test": titles, "exponent_nats": exponents}
+    return Shown(facts, table, lambda ax: draw_bars(ax, names, exponents))
 
-    def draw(ax: Axes) -> None:
-        widths, short = (
-            np.nan_to_num(table["exponent"], posinf=0),
-            [name.removesuffix(" test").replace("-one-", "-\none-") for name in names],
-        )
-        bars = ax.barh(short, widths, color=["0.6", *[COLOURS[0]] * 5])
-        ax.bar_label(bars, [f"{result:.4g}" for result in found], padding=3)
-        ax.set(xlabel="Exponent (nats)", xlim=(0, 1.18 * widths.max() or 1), ylim=(5.6, -0.6))
 
-    best = table["exponent"][1:] >= table["exponent"][1:].max() * (1 - 1e-4)
-    return Shown([f"The greatest exponent here: {', '.join(table['test'][1:][best])}"], table, draw)
+@lru_cache(maxsize=64)
+def _real_lengths(s: Setting, limit: float) -> list[str]:
+    """The limit is only the leading term, so the lengths themselves are simulated."""
+    trials = int(_SIMULATED_SAMPLES / (s.M * (2 * limit + 10)))
+    if trials < 3:
+        return ["The real lengths are too long to simulate here; use exponents sample-size."]
+    stopped = stopping_time(s.model, s.error, trials=int(np.clip(trials, 50, 2000)), rng=0)
+    return [
+        f"The sequential test really takes {stopped.mean:,.1f} ± {stopped.standard_error:.2g} "
+        "on average.",
+        f"The GL test needs a fixed length of {sample_size(s.model, s.error, rng=0).n:,}.",
+    ]
 
 
 def trade_offs(s: Setting) -> Shown:
-    _require_a_difference(model := s._replace(T=1).model)
-    G, fixed = sequential_exponent(model).value, gl_exponent(model).value
-    rate = G * np.linspace(0, 1, 40) ** 2
-    table = {"rate": rate, "none": reject_exponent(model, rate).value}
+    model = _model_of(s := s._replace(T=1))
+    G = sequential_exponent(model).value
+    rates = np.union1d(_rates_up_to(G, otherwise=max(2 * s.rate, 1)), s.rate)
+    of_none = np.asarray(reject_exponent(model, rates).value)
+    here = of_none[rates.searchsorted(s.rate)]
+    limit = -np.log(s.error) / G
 
     def draw(ax: Axes) -> None:
-        _lines(ax, rate, table, {"none": "a false “none”"})
-        ax.plot(G, 0, "o", label="G: the sequential exponent")
+        points = {f"λ = {s.rate:g}": (s.rate, here), "G": (G, 0.0)}
+        draw_trade_off(ax, rates, of_none, "a false “none”", points)
         ax.set(xlabel="Rate, λ (nats)", ylabel="Exponent (nats)")
-        legend_below(ax, ncols=2)
 
-    return Shown([f"G = {G:.6g} nats, against {fixed:.6g} at a fixed length"], table, draw)
+    facts = [
+        f"At λ = {s.rate:g}, the exponent of a false “none” is {nats(here)}. G is {nats(G)}.",
+        f"At ε = {probability(np.log10(s.error))}, the limit log(1/ε)/G is {limit:,.1f} samples.",
+    ]
+    if G < np.inf:
+        facts += _real_lengths(s._replace(rate=0), limit)
+    return Shown(facts, {"rate_nats": rates, "false_none_nats": of_none}, draw)
+
+
+def memory(s: Setting) -> Shown:
+    if not (0 < s.mu < 1 and 0 < s.pi < 1):
+        raise ValueError("a chain must show both symbols, so keep μ(0) and π(0) between 0 and 1")
+    mu, pi = s._replace(mu_third=0, pi_third=0).laws
+    outlier = Chain(s.mu_memory * np.eye(2) + (1 - s.mu_memory) * np.array(mu))
+    typical = Chain(s.pi_memory * np.eye(2) + (1 - s.pi_memory) * np.array(pi))
+    chains = Model(outlier, typical, s.M)
+    found = optimal_exponent(chains), gl_exponent(chains), gl_exponent(Model(mu, pi, s.M))
+    exponents = np.array([result.value for result in found])
+    facts = [
+        f"With both chains known, the exponent is {nats(exponents[0])}.",
+        f"The GL test on transitions has {nats(exponents[1])}.",
+        f"With the same shares and no memory, the GL test would have {nats(exponents[2])}.",
+    ]
+    names = ["optimal", "GL on\ntransitions", "GL, were there\nno memory"]
+    table = {"test": np.char.replace(names, "\n", " "), "exponent_nats": exponents}
+    return Shown(facts, table, lambda ax: draw_bars(ax, names, exponents))
+
+
+def atypical_stretches(s: Setting) -> Shown:
+    start = 400
+    x = np.random.default_rng(s.seed).standard_normal(_SERIES)
+    x[start : start + s.length] += s.shift
+    found = atypicality.rank(x, atypicality.Gaussian(0, 1), top=3, max_length=500)
+    with np.errstate(divide="ignore"):
+        log_p = np.log10([stretch.p_value for stretch in found])
+    facts = [f"The shift is in the samples {start} to {start + s.length - 1}."]
+    for stretch, log10 in zip(found, log_p, strict=True):
+        verdict = "is atypical" if stretch.bits > 0 else "does not pass"
+        facts.append(
+            f"{stretch.start} to {stretch.stop - 1} {verdict}: it saves {stretch.bits:.1f} bits, "
+            f"with the p-value {probability(log10)}."
+        )
+    table = {
+        "first_sample": np.array([stretch.start for stretch in found]),
+        "last_sample": np.array([stretch.stop - 1 for stretch in found]),
+        "saving_bits": np.array([stretch.bits for stretch in found]),
+        "log10_p_value": log_p,
+    }
+    return Shown(facts, table, lambda ax: plot_scan(x, found, ax=ax))
 
 
 class Lesson(NamedTuple):
-    text: str
-    controls: str
+    controls: list[str]
     show: Callable[[Setting], Shown]
 
 
-_LAWS = "mu pi mu_third pi_third"
+_LAWS = ["mu", "pi", "mu_third", "pi_third"]
 
 LESSONS = {
-    "One tail": Lesson(
-        r"A coin shows 0 with chance $\pi(0)$. The chance that its share in $n$ tosses reaches a "
-        r"greater $a$ falls like $e^{-nI}$, and $I$ is called its **exponent**. By Sanov's and "
-        r"Cramér's theorems it is a divergence: $$I = D(a \Vert \pi) = \sum_y a(y) \log "
-        r"\frac{a(y)}{\pi(y)}$$",
-        "pi level n", one_tail,
-    ),
-    "Two laws": Lesson(
-        r"Did a sample come from $\pi$ or from $\mu$? Each of the two errors has an exponent, and "
-        r"raising one lowers the other, along Hoeffding's curve. They are equal at the Chernoff "
-        r"information: $$C = \max_s \, -\log \sum_y \mu(y)^s \pi(y)^{1-s}$$",
-        _LAWS, two_laws,
-    ),
-    "Outliers": Lesson(
-        r"Among $M$ sequences, $T$ follow $\mu$ and the rest $\pi$. The chance of naming the wrong "
-        r"ones falls like $e^{-nE}$; $E$ is the **exponent**. The **GL** (generalised likelihood) "
-        r"test knows neither law, and names those whose removal leaves the others most alike. As "
-        r"$M$ grows it learns $\pi$, and nears the optimum: "
-        r"$$2B = -2 \log \sum_y \sqrt{\mu(y) \pi(y)}$$",
-        f"M T {_LAWS}", against_m,
-    ),
-    "Error against n": Lesson(
-        r"The exponent is the slope of the log of the error. The rest of the formula decides how "
-        r"long a real sample must be. The saddlepoint finds it without simulating: "
-        r"$$P(n) \approx c \, n^{-1/2} e^{-nE}$$",
-        f"n M T {_LAWS} sample", against_n,
-    ),
-    "Five tests": Lesson(
-        r"Other tests score each sequence's frequencies $\gamma_i$ against the mean or the "
-        r"median of all, or against the mean of the others. None wins for every pair of laws. "
-        r"Their exponents here are the costs of the cheapest errors that a search finds. "
-        r"$$\text{MMD: } \Vert \gamma_i - \bar\gamma_{-i} \Vert^2$$",
-        f"M T {_LAWS}", tests_compared,
-    ),
-    "Reject or stop": Lesson(
-        r"A test may answer “none”, so that its wrong names and false alarms have an exponent "
-        r"$\lambda$ whatever the laws. The price is a false “none”, whose exponent reaches 0 at "
-        r"$\lambda = G$. A test that stops once it is sure, at an error level $\varepsilon$, takes "
-        r"about $$n = \log(1/\varepsilon) / G$$",
-        f"M {_LAWS}", trade_offs,
-    ),
-}  # fmt: skip
+    "One tail": Lesson(["pi", "level", "n"], one_tail),
+    "Two laws": Lesson(_LAWS, two_laws),
+    "Outliers": Lesson(["M", "T", *_LAWS], against_m),
+    "Error against n": Lesson(["M", "T", *_LAWS, "n", "sample"], against_n),
+    "Five tests": Lesson(["M", "T", *_LAWS], tests_compared),
+    "Reject or stop": Lesson(["rate", "error", *_LAWS, "M"], trade_offs),
+    "Memory": Lesson(["mu", "pi", "mu_memory", "pi_memory", "M"], memory),
+    "Atypical stretches": Lesson(["shift", "length", "seed"], atypical_stretches),
+}

@@ -44,7 +44,9 @@ def draw_example2(table: Columns, figure: Figure) -> None:
         "gl": "GL test (Theorem 2)",
         "bound": "lower bound (Theorem 3)",
     }
-    draw_curves(figure.subplots(), by_pair(table), {k: v for k, v in kinds.items() if k in table})
+    drawn = {kind: label for kind, label in kinds.items() if kind in table}
+    ax = draw_curves(figure.subplots(), by_pair(table), drawn)
+    ax.set_title("Example 2 of Li, Nitinawarat and Veeravalli: one outlier", fontsize="medium")
 
 
 def several_outliers() -> Columns:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..core.model import Model
 from ..procedures import NAMED_TESTS, Given, Test, as_procedure
@@ -20,6 +21,20 @@ _DASHES = {"optimal": ":", "gl": "-", "bound": "--", "pi_known": "-."}
 _MORE_DASHES = (0, (5, 1)), (0, (3, 1, 1, 1)), (0, (2, 2)), (0, (6, 1, 1, 1, 1, 1)), (0, (1, 3))
 _NAMES = {"optimal": "optimal exponent", "gl": "GL test", "bound": "lower bound"}
 _TRADE_OFFS = {"reject": "a false “none”", "sequential": "sequential test"}
+
+
+def label_m_axis(ax: Axes) -> None:
+    """A logarithmic axis, whose ticks are whole numbers unless it spans many decades."""
+    ax.set_xscale("log")
+    least, most = ax.get_xlim()
+    if most > 10**4 * least:
+        return
+    if most > 10 * least:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if most > 50 * least else (1, 2, 5)))
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
 def draw_curves(
@@ -70,11 +85,8 @@ def draw_curves(
     gaps = [Line2D([], [], linestyle="", label=" ")] * abs(len(handles) - len(lines))
     entries = handles + gaps + lines if len(handles) < len(lines) else handles + lines + gaps
     legend_below(ax, handles=entries, labels=[str(e.get_label()) for e in entries], ncols=2)
-    ax.set(
-        xscale="log",
-        xlabel="Number of sequences, $M$",
-        ylabel=f"Exponent ({unit} per sample)",
-    )
+    label_m_axis(ax)
+    ax.set(xlabel="Number of sequences, $M$", ylabel=f"Exponent ({unit} per sample)")
     ax.set_ylim(bottom=-0.02 * ax.get_ylim()[1])
     return ax
 
@@ -106,7 +118,10 @@ def draw_comparison(
         raise ValueError(f"without is {without!r:.60}; give a list of some of {list(kinds)}")
     kinds = {kind: name for kind, name in kinds.items() if kind not in without}
     unit = "bits" if bits else "nats"
-    return draw_curves(ax, by_pair(table), kinds, unit, searched=searched_among(tests))
+    ax = draw_curves(ax, by_pair(table), kinds, unit, searched=searched_among(tests))
+    title = ", ".join(filter(None, [ax.get_title(), f"T = {table['T'][0]}"]))
+    ax.set_title(title, fontsize="medium", wrap=True)
+    return ax
 
 
 def plot_against_m(

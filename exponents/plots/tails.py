@@ -30,8 +30,8 @@ def draw_tail(ax: Axes | None, table: Columns) -> Axes:
     n = table["n"]
     ax.plot(n, table["exact"] / np.log(10), "o", color="black", markersize=3.5, label="exact")
     lines = {
-        "chernoff": ("Chernoff's bound, exp(−nI)", "--"),
-        "bahadur_rao": ("saddlepoint (Lugannani–Rice)", "-"),
+        "chernoff": ("Chernoff's bound", "--"),
+        "bahadur_rao": ("saddlepoint", "-"),
         "normal": ("normal approximation", ":"),
     }
     for (name, (label, dashes)), style in zip(lines.items(), series_styles(3, ax), strict=True):
