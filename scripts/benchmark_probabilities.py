@@ -1,4 +1,4 @@
-"""Error probabilities and sample sizes, against another checkout of the package.
+"""Error probabilities, sample sizes and other slow calls, beside another checkout of the package.
 
 Give the folder that holds that checkout's `exponents`. Each side runs in its own process, warm.
 """
@@ -15,62 +15,58 @@ from timing import heading, row, show
 
 import exponents as ex
 
-PROBABILITIES = [
-    (2, 5),
-    (5, 5),
-    (26, 5),
-    (60, 5),
-    (100, 5),
-    (300, 5),
-    (2, 3000),
-    (5, 10**4),
-    (26, 10**6),
-]
-SIZES = [10, 26, 100]
+SIZES = [(2, 5), (5, 5), (26, 5), (100, 5), (300, 5), (5, 999), (5, 1000), (26, 10**6)]
 
 
-def model_of(K, M):
-    rng = np.random.default_rng([K, M])
-    return ex.Model(*rng.dirichlet(np.full(K, 2), 2), M)
+def model_of(K, M, **setting):
+    return ex.Model(*np.random.default_rng([K, M]).dirichlet(np.full(K, 2), 2), M, **setting)
 
 
-def timed(job):
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
+def error(model, test=None, n=None):
+    n = n or int((16 + np.log(model.M) + np.sqrt(len(model.pi))) / ex.gl_exponent(model).value)
+    return lambda: ex.error_probability(model, n, test=test, rng=0)
 
 
-def probability(K, M):
-    """The time that 2% takes, or would take at the rate that the default run shows."""
-    model = model_of(K, M)
-    n = int((16 + np.log(M) + np.sqrt(K)) / ex.gl_exponent(model).value)
-    try:
-        found, seconds = timed(lambda: ex.error_probability(model, n, rng=0))
-    except ValueError:
-        return np.nan, "refused"
-    return seconds * max(found.relative_error / 0.02, 1) ** 2, str(found).split(": ")[1].split(
-        " ("
-    )[0]
+def size(model, target):
+    return lambda: ex.sample_size(model, target, rng=0)
 
 
-def size(K):
-    found, seconds = timed(lambda: ex.sample_size(model_of(K, 5), 1e-6, rng=0))
-    return seconds, f"n = {found.n}"
+JOBS = {f"GL error, K = {K}, M = {M:,}": error(model_of(K, M)) for K, M in SIZES} | {
+    "`Reject`, K = 2, M = 5, T = 2": error(
+        ex.Model([0.185, 0.815], [0.886, 0.114], 5, 2), ex.Reject(0.2), 85
+    ),
+    "Mean test's error, K = 30, M = 10": error(model_of(30, 10), "mean"),
+    "MMD test's error, K = 30, M = 10": error(model_of(30, 10), "mmd"),
+    "Median test's exponent, K = 100, M = 1,000": lambda: ex.error_exponent(
+        model_of(100, 1000), "median"
+    ),
+    "`sample_size`, K = 26": size(model_of(26, 5), 1e-6),
+    "`sample_size` at a level of 1%": size(
+        ex.Model([0.3, 0.7], [0.7, 0.3], 10, false_alarm=0.01), 1e-3
+    ),
+    "`sample_size` of test (28), K = 3": size(model_of(3, 5, false_alarm="vanishing"), 1e-3),
+}
 
 
 def measure():
+    """Each job's time and result."""
     warnings.simplefilter("ignore")
-    probability(5, 5)
-    return [probability(*case) for case in PROBABILITIES] + [size(K) for K in SIZES]
+    for T in 1, 2:  # compile
+        ex.sample_size(ex.Model([0.3, 0.7], [0.7, 0.3], 7, T), 1e-3)
+    for job in JOBS.values():
+        start = time.perf_counter()
+        found = job()
+        seconds = time.perf_counter() - start
+        text = f"n = {found.n}" if isinstance(found, ex.SampleSize) else str(found).split(": ")[1]
+        yield seconds, text.split(" (")[0].split(" nats")[0]
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
-        print(json.dumps(measure()))
+        print(json.dumps(list(measure())))
         sys.exit()
     environment = os.environ | {"PYTHONPATH": sys.argv[1]}
     theirs = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
-    names = [f"2% at K = {K}, M = {M:,}" for K, M in PROBABILITIES]
-    names += [f"`sample_size` at K = {K}" for K in SIZES]
     heading("Job", "Time", "Result", "Other checkout", "Its result", "Ratio")
-    for name, (ours, a), (other, b) in zip(names, measure(), theirs, strict=True):
+    for name, (ours, a), (other, b) in zip(JOBS, measure(), theirs, strict=True):
         row(name, show(ours), a, show(other), b, f"{other / ours:.1f}×")

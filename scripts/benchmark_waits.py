@@ -29,7 +29,14 @@ COMMANDS = [
     f"sample-size {PAIR} -M 10 --error 1e-6 --test median",
     f"sample-size {PAIR} -M 10 --error 1e-3 --false-alarm 0.01",
     f"sample-size {PAIR} -M 10 --error 1e-3 --sequential",
-    *("detect small.csv", "detect big.csv", "scan short.csv", "scan long.csv", "scan letters.txt"),
+    *(
+        "detect small.csv",
+        "detect big.csv",
+        "scan short.csv",
+        "scan middling.csv",
+        "scan long.csv",
+        "scan letters.txt",
+    ),
 ]
 PRELUDE = """
 import numpy as np, exponents as ex
@@ -69,17 +76,18 @@ def on_a_terminal(arguments, folder, cache):
 
 def write_files(folder):
     rng = np.random.default_rng(0)
-    for name, M in ("small", 10), ("big", 10**6):
-        np.savetxt(folder / f"{name}.csv", rng.multinomial(200, np.full(20, 0.05), M), "%d", ",")
-    for name, n in ("short", 1000), ("long", 3 * 10**6):
+    for name, M, K in ("small", 8, 4), ("big", 10**6, 20):
+        np.savetxt(folder / f"{name}.csv", rng.multinomial(200, np.full(K, 1 / K), M), "%d", ",")
+    for name, n in ("short", 100), ("middling", 1000), ("long", 3 * 10**6):
         np.savetxt(folder / f"{name}.csv", rng.standard_normal(n), "%.5f")
     (folder / "letters.txt").write_text("".join(rng.choice(list("abcdefgh"), 20_000)))
 
 
 if __name__ == "__main__":
-    jobs = {line: ["-m", "exponents", *shlex.split(line)] for line in COMMANDS}
+    jobs = {"import pandas, scipy.stats": ["-c", "import pandas, scipy.stats"]}
+    jobs |= {line: ["-m", "exponents", *shlex.split(line)] for line in COMMANDS}
     jobs |= {call: ["-c", f"{PRELUDE}print({call})"] for call in CALLS}
-    heading("Whole process", "First run, which compiles", "Later runs", "Longest silence")
+    heading("Whole process", "With nothing compiled", "Later runs", "Longest silence")
     with tempfile.TemporaryDirectory() as scratch:
         write_files(folder := Path(scratch))
         for number, (name, arguments) in enumerate(jobs.items()):

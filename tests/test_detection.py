@@ -10,7 +10,8 @@ from helpers import close, every_statistic, level_with_noise, statistic
 
 import exponents as ex
 from exponents.detection import iid
-from exponents.procedures import Given
+from exponents.detection.uneven import uneven_p_value
+from exponents.procedures import Given, as_procedure
 from exponents.procedures.gl import procedure, sets, swaps
 from exponents.procedures.gl.statistic import set_scores
 from exponents.procedures.vanishing import vanishing_threshold
@@ -122,14 +123,21 @@ def test_the_tail_bound_is_above_the_resampled_p_value(monkeypatch):
     assert resampled < 0.005 < ex.detect(counts, dispersion=1).p_value <= 1
 
 
+def least_p_value(table):
+    """`detect`'s p-value is the greater of this and the i.i.d. one, whose draws are slow."""
+    judge = as_procedure(None, Given())
+    return uneven_p_value(judge, table, judge.decide(table[None]).named[0])[0]
+
+
 def test_over_dispersion_is_measured_and_allowed_for():
     rng = np.random.default_rng(0)
     tables = rng.multinomial(
         1000, rng.dirichlet(np.full(40, 500 / 40), (600, 12))
     )  # 3 times i.i.d.
-    found = [ex.detect(table, rng=rng) for table in tables]
-    assert np.mean([f.dispersion for f in found]) == close(3, 0.1)
-    assert np.mean([f.p_value <= 0.05 for f in found]) <= level_with_noise(0.05, 600)
+    assert np.mean([ex.detect(table, rng=rng).dispersion for table in tables[:20]]) == close(3, 0.1)
+    assert np.mean([least_p_value(table) <= 0.05 for table in tables]) <= level_with_noise(
+        0.05, 600
+    )
     assert all(ex.detect(table, dispersion=1, rng=rng).p_value < 0.01 for table in tables[:5])
 
 
@@ -141,9 +149,9 @@ def test_rows_that_differ_in_how_much_they_vary_raise_few_false_alarms():
             2000, [rng.dirichlet(np.full(40, a)) for a in rng.lognormal(3, 0.5, 10)]
         )
 
-    assert np.mean(
-        [ex.detect(table(), rng=rng).p_value <= 0.01 for _ in range(600)]
-    ) <= level_with_noise(0.01, 600)
+    assert np.mean([least_p_value(table()) <= 0.01 for _ in range(600)]) <= level_with_noise(
+        0.01, 600
+    )
     outliers = rng.multinomial(2000, rng.dirichlet(np.ones(40), 200))
     found = [ex.detect(np.vstack([table(), row]), false_alarm=0.01, rng=rng) for row in outliers]
     assert np.mean([f.outliers == [10] for f in found]) > 2 / 3

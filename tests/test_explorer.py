@@ -1,109 +1,114 @@
-import os
-import re
-import shutil
-import socket
-import subprocess
-import sys
-import time
+"""The explorer's pages, as a client gets them. test_browser.py moves their controls."""
 
+import csv
+import io
+import re
+import sys
+
+import numpy as np
 import pytest
+from bs4 import BeautifulSoup
+from scipy.stats import binom
 
 import exponents as ex
 from exponents.cli import explore
-from exponents.explorer import lessons, page
+from exponents.explorer.lessons import LESSONS
+from exponents.explorer.server import app
+from exponents.explorer.setting import Setting
+from exponents.explorer.shown import probability
 
-BROWSER = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture
-def address(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "exponents", "explore", "--no-browser", "--port", str(port)]
-    with (tmp_path / "log").open("w") as log:
-        server = subprocess.Popen(
-            command, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=log, stdout=log
-        )
-    try:
-        for _ in range(600):
-            with socket.socket() as client:
-                if client.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        server.kill()
-        server.wait()
-    assert not re.search("error|warning|deprecat", (tmp_path / "log").read_text(), re.IGNORECASE)
+CLIENT = app.test_client()
 
 
-@pytest.mark.skipif(BROWSER is None, reason="there is no Chromium on the PATH")
-def test_quick_moves_a_reload_a_download_and_a_phone(address):
-    from playwright.sync_api import expect, sync_playwright
-
-    def shows(text):
-        expect(tab.locator("body")).to_contain_text(text, timeout=60_000)
-
-    def screenshot(name):
-        if folder := os.environ.get("EXPONENTS_SCREENSHOTS"):
-            tab.screenshot(path=f"{folder}/{name}.png")
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
-        tab = browser.new_page(viewport={"width": 1280, "height": 800})
-        tab.route(
-            "**/*", lambda r: r.continue_() if r.request.url.startswith(address) else r.abort()
-        )
-        tab.goto(address)
-        shows("0.13873 nats")
-        expect(tab.get_by_alt_text("Outliers")).to_be_in_viewport(ratio=1)
-        expect(tab.locator(".katex-display")).to_be_visible()
-        screenshot("outliers")
-
-        sliders = tab.get_by_role("slider")
-        for place, presses in (2, 3), (3, 2), (0, 1), (2, 1):  # no move waits for its result
-            for _ in range(presses):
-                sliders.nth(place).press("ArrowRight")
-        expected = f"{ex.gl_exponent(ex.Model([0.34, 0.66], [0.72, 0.28], 12)):.6g} nats"
-        shows(expected)
-        expect(tab).to_have_url(re.compile("mu=0.34"))
-        tab.reload()
-        shows(expected)
-
-        with tab.expect_download() as download:
-            tab.get_by_text("PDF", exact=True).click()
-        assert download.value.path().read_bytes().startswith(b"%PDF")
-        for name in lessons.LESSONS:
-            tab.get_by_role("tab", name=name).click()
-            expect(tab.get_by_alt_text(name)).to_be_in_viewport(ratio=1, timeout=60_000)
-            screenshot(name)
-
-        tab.set_viewport_size({"width": 390, "height": 800})
-        for item in *sliders.all(), tab.get_by_alt_text(name):
-            box = item.bounding_box()
-            assert 0 <= box["x"] <= 390 - box["width"]
-        screenshot("phone")
-        browser.close()
-
-
-@pytest.mark.parametrize("name", lessons.LESSONS)
-def test_every_lesson_at_the_ends_of_its_sliders(name):
-    for changes in {"mu": 0.7}, {"mu": 0, "pi": 1}, {"mu": 1, "level": 1, "n": 20}, {"T": 5}:
-        shown = page.result(name, lessons.Setting(pi_third=0.1 * ("T" in changes), **changes)).text
-        assert "<img" in shown or 'role="alert"' in shown
-
-
-def test_simulating_on_request_and_an_impossible_error():
-    assert (
-        "Error probability at n = 200" in lessons.against_n(lessons.Setting(sample=True)).facts[-1]
+def page(lesson, **setting):
+    return BeautifulSoup(
+        CLIENT.get("/", query_string={"lesson": lesson} | setting).text, "html.parser"
     )
-    assert "exactly 0" in page.result("Error against n", lessons.Setting(mu=0, pi=1)).text
 
 
-def test_a_clear_message_when_marimo_is_missing(run, monkeypatch):
+def result(lesson, **setting):
+    return page(lesson, **setting).select_one("#result")
+
+
+def test_the_address_is_the_setting():
+    shown = page("Outliers", M=25, mu=".4", pi=0.8)
+    assert f"{ex.gl_exponent(ex.Model([0.4, 0.6], [0.8, 0.2], 25)):.6g} nats" in shown.text
+    assert [shown.select_one(f"#{name}")["value"] for name in ("M", "mu")] == ["25", "0.4"]
+    assert all("M=25" in link["href"] for link in shown.select("nav a"))
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ({"M": 2}, "M is “2”; give a whole number from 3"),
+        ({"M": 3.5}, "whole number"),
+        ({"mu": "nan"}, "from 0 to 1"),
+        ({"mu": "<b>x</b>"}, "“<b>x</b>”"),
+        ({"m": 5}, "“m” is not a setting"),
+        ({"mu": 0.7}, "μ = π"),
+        ({"T": 5}, "T"),
+    ],
+)
+def test_a_bad_value_gets_a_sentence_and_stays_text(setting, words):
+    shown = result("Outliers", **setting)
+    assert words in shown.select_one("[role=alert]").text
+    assert not shown.select("img, b")
+
+
+def test_an_unknown_lesson():
+    assert "no lesson “<i>”" in result("<i>").text
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_each_csv_is_the_table_on_the_screen(lesson):
+    shown = result(lesson, mu=0.25, n=1000)
+    on_screen = [[cell.text for cell in row.select("th, td")] for row in shown.select("tr")]
+    names, *rows = csv.reader(io.StringIO(CLIENT.get(shown.find("a", string="CSV")["href"]).text))
+    assert names == on_screen[0] + [f"setting_{name}" for name in LESSONS[lesson].controls]
+    assert all(re.search("^(n|M|test)$|^log10_|_(nats|bits|sample)$", n) for n in on_screen[0])
+    for seen, saved in zip(on_screen[1:], rows, strict=True):
+        for text, cell in zip(seen, saved, strict=False):
+            assert text == cell or float(text) == pytest.approx(float(cell), rel=1e-5)
+    assert CLIENT.get(shown.find("a", string="PDF")["href"]).data.startswith(b"%PDF")
+
+
+def test_probabilities_are_written_one_way():
+    assert probability(-60.88) == "1.3 × 10⁻⁶¹"
+    assert probability(np.log10(0.0999)) == "1.0 × 10⁻¹"
+    assert probability(binom.logsf(169, 200, 0.7) / np.log(10)) in result("One tail").text
+    assert "1.3 × 10⁻⁶¹" in result("Error against n", n=1000).text
+
+
+def test_the_real_lengths_stand_beside_the_limit():
+    text = result("Reject or stop").text
+    assert "23.2 samples" in text
+    assert "fixed length of 51" in text
+    assert float(re.search(r"takes ([\d.]+)", text)[1]) == pytest.approx(51.5, abs=2)
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_every_lesson_at_the_ends_of_its_controls(lesson):
+    ends = [{"mu": 0, "pi": 1, "shift": 0}, {"mu": 1, "level": 1, "n": 10, "shift": 100}]
+    for setting in *ends, {"pi": 0, "M": 3, "rate": 0, "length": 500}:
+        assert result(lesson, **setting).select("img, [role=alert]")
+
+
+@pytest.mark.parametrize("lesson", ["Two laws", "Reject or stop"])
+@pytest.mark.parametrize("laws", [(0, 0.7), (0.3, 1), (0, 1)])
+def test_a_zero_in_a_law_still_gives_a_curve(lesson, laws):
+    rates = next(iter(LESSONS[lesson].show(Setting(*laws)).table.values()))
+    assert len(np.unique(rates[np.isfinite(rates)])) > 30
+
+
+def test_a_third_symbol_changes_the_label():
+    assert page("Two laws", mu_third=0.2).select_one("#label-mu").text == "μ(0) / (μ(0) + μ(1))"
+
+
+def test_simulating_on_request():
+    assert "By simulation it is" in result("Error against n", sample=1, T=2).text
+
+
+def test_a_clear_message_when_the_extra_is_missing(run, monkeypatch):
     monkeypatch.setattr(sys.modules[explore.callback.__module__], "find_spec", lambda _: None)
     result = run("explore")
     assert (result.status, "[explore]" in result.err) == (2, True)

@@ -14,7 +14,7 @@ import pytest
 
 import exponents as ex
 from exponents import atypicality as at
-from exponents.core import progress
+from exponents.core import compiled, progress
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs signals, links and pipes")
 COMPARE = "compare --mu .3,.7 --pi .7,.3"
@@ -69,6 +69,8 @@ def python(code, **environment):
 
 SCANS = """
 from exponents import atypicality as at
+from exponents.core import compiled
+compiled._patience = 0
 x = [1.0, -1.0] * 20 + [9.0, 8.0] * 8 + [1.0, -1.0] * 20
 for change in {}:
     assert [s[:2] for s in at.scan(x, at.Gaussian(0, 1, change), 10)] == [(40, 56)]
@@ -76,7 +78,7 @@ for change in {}:
 
 
 def test_one_code_is_loaded_from_the_cache_and_another_compiled(tmp_path):
-    for changes in ["mean"], ["mean", "both"], ["mean", "both"]:
+    for changes in ["mean"], ["mean", "both"]:
         python(SCANS.format(changes), NUMBA_CACHE_DIR=tmp_path)
     # A damaged cache costs only time.
     assert [path.write_bytes(b"") for path in tmp_path.rglob("*.nb?")]
@@ -94,8 +96,7 @@ import numba
 numba.njit(lambda: 0)()
 {damage}
 from exponents.core.compiled import compiled
-from exponents.core.roots import bisect
-assert compiled(lambda x: x + 1)(1) == 2 and compiled(bisect).py_func is bisect
+assert compiled()(lambda x: x + 1)(1) == 2
 """)
 
 
@@ -109,13 +110,24 @@ assert "plots" in dir(ex) and not hasattr(ex, "plot")
 """)
 
 
-def test_without_the_compiler():
-    code = """
-import exponents as ex
-assert ex.detect([[9, 1], [1, 9], [8, 2], [0, 9], [9, 0]], 2, false_alarm="vanishing").scores.any()
-assert ex.error_probability(ex.Model([.3, .7], [.7, .3], 5), 5, method="plain", trials=99).value > 0
+def test_small_work_needs_no_compiler_and_gets_the_same_answers():
+    jobs = """
+import numpy as np, exponents as ex
+counts = [[9, 1], [1, 9], [8, 2], [0, 9], [9, 0]]
+x = np.random.default_rng(0).normal(size=60) + 9 * (np.arange(60) == 30)
+found = [*ex.detect(counts, 2, false_alarm="vanishing").scores, *ex.atypicality.scan(x)[0]]
 """
-    python(SCANS.format(["mean", "both"]) + code, NUMBA_DISABLE_JIT=1)
+    compiled._patience = 0
+    exec(jobs, here := {})
+    expected = [float(value) for value in here["found"]]
+    python(f"""
+import sys
+from exponents.core import compiled
+compiled._patience = 60
+{jobs}
+assert "numba" not in sys.modules
+np.testing.assert_allclose(found, {expected}, rtol=1e-12)
+""")
 
 
 def test_a_slow_job_shows_its_seconds_on_a_terminal_and_nowhere_else(monkeypatch, capsys):

@@ -13,6 +13,8 @@ import exponents as ex
 from exponents.procedures.gl import hints
 from exponents.simulation import weighting
 from exponents.simulation.plain.alias import draw_tables
+from exponents.simulation.running import Runner
+from exponents.simulation.simulator import Simulator
 
 PAIR = [0.3, 0.7], [0.7, 0.3]
 LAWS = [[0.3, 0.7], [0.4, 0.6], [0.25, 0.75], [0.95, 0.05], [0.2, 0.8]]
@@ -284,3 +286,27 @@ def test_workers_in_other_processes_run_the_same_test():
     options = {"method": "plain", "trials": 5000, "rng": 0}
     sent = ex.error_probability(model, 30, workers=pickling_map, **options)
     assert sent.value == ex.error_probability(model, 30, **options).value
+
+
+def test_a_contrast_on_many_symbols_is_sampled_from_its_tilt():
+    """Urns alone, which share nothing with the tilt, give 1.46e-24 ± 4%."""
+    model = ex.Model(*np.random.default_rng(30).dirichlet(np.full(30, 2), 2), 10)
+    found = ex.error_probability(model, 300, test="mean", rng=0)
+    assert found.value == pytest.approx(1.46e-24, rel=0.12, abs=0)
+
+
+@pytest.mark.parametrize("test", ["mean", "leave-one-out", "mmd"])
+def test_the_tilt_of_a_contrast_agrees_with_plain_trials(test):
+    model = ex.Model([0.1, 0.2, 0.3, 0.4], [0.3, 0.3, 0.2, 0.2], 6)
+    tilted = ex.error_probability(model, 60, test=test, method="importance", rng=0)
+    plain = ex.error_probability(model, 60, test=test, method="plain", trials=200_000, rng=0)
+    error = np.hypot(tilted.relative_error, plain.relative_error)
+    assert abs(tilted.log_value - plain.log_value) < 4 * error
+
+
+def test_false_alarms_of_rows_that_stray_together():
+    """Urns about searched centres, with no shared urn, give 6.37e-16 ± 1.8%."""
+    simulator = Simulator(ex.Model([0.185, 0.815], [0.886, 0.114], 5, 2), ex.Reject(0.2))
+    found = simulator.false_alarm(85, "auto", Runner(np.random.default_rng(0)))
+    assert found.relative_error < 0.05
+    assert found.value == pytest.approx(6.37e-16, rel=0.11, abs=0)

@@ -110,8 +110,11 @@ class Scan:
                 break
             for start, stop, _, _ in found:
                 is_claimed[max(start - reach, 0) : stop + reach] = True
-            new = [s for s in self._at(tau) if not is_claimed[s.start : s.stop].any()]
+            at_tau = self._at(tau)
+            new = [s for s in at_tau if not is_claimed[s.start : s.stop].any()]
             found += [s._replace(bits=min(s.bits, 0.0)) for s in new]
+            if sum(s.stop - s.start for s in at_tau) > 0.99 * len(self.x):  # nothing is left
+                break
         found.sort(key=lambda stretch: -stretch.bits)
         return list(map(self._segment, found[:wanted]))
 

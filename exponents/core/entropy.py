@@ -30,13 +30,18 @@ def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
     return np.where(x > -40, q * terms, p)
 
 
-def divergence(q: Floats, p: Floats, axis: int) -> Floats:
-    """D(q‖p) along `axis`."""
+def divergence(q: Floats, p: Floats, axis: int, to_rank: bool = False) -> Floats:
+    """D(q‖p) along `axis`.
+
+    If the results are only `to_rank` along their first axis, a minute one beside a large one may
+    lack its last digits.
+    """
     difference = q - p
     terms = np.log1p(np.maximum(difference / np.maximum(p, TINY), -1 + 1e-16))
     found = np.asarray((q * terms - difference).sum(axis))
     # That sum has a relative error of about 1e-16/√D, and overflows beside a tiny p.
-    if not every(good := (found > 1e-6) & (found < np.inf)):
+    is_large = (found.max(0) if to_rank else found) > 1e-6
+    if not every(good := is_large & (found < np.inf)):
         a, b = (np.moveaxis(law, axis, -1)[~good] for law in np.broadcast_arrays(q, p))
         found[~good] = kl_terms(a, b, log_ratio(a, b, a - b)).sum(-1)
     if not every(p > 0):

@@ -101,8 +101,8 @@ class Model:
     ----------
     mu, pi
         Probabilities along the last axis. Their other axes and `M` broadcast, so that a curve
-        or a map is one model. A vector that sums to 1 within 1e-6 is normalised. Or else two
-        `Chain`s, for sequences with memory.
+        or a map is one model. A vector that sums to 1 within 1e-6 is normalised. Or else a
+        `Chain` each, for sequences with memory.
     M
         The number of sequences, from 3. With `np.inf`, each exponent is its limit.
     T, at_most

@@ -230,10 +230,10 @@ def atypical_stretches(s: Setting) -> Shown:
         log_p = np.log10([stretch.p_value for stretch in found])
     facts = [f"The shift is in the samples {start} to {start + s.length - 1}."]
     for stretch, log10 in zip(found, log_p, strict=True):
-        verdict = "is atypical" if stretch.bits > 0 else "does not pass"
+        verdict = "atypical by" if stretch.bits > 0 else "short by"
         facts.append(
-            f"{stretch.start} to {stretch.stop - 1} {verdict}: it saves {stretch.bits:.1f} bits, "
-            f"with the p-value {probability(log10)}."
+            f"{stretch.start} to {stretch.stop - 1}: {verdict} {abs(stretch.bits):.1f} bits, "
+            f"p-value {probability(log10)}."
         )
     table = {
         "first_sample": np.array([stretch.start for stretch in found]),

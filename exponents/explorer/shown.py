@@ -17,6 +17,13 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DRAWING = Lock()  # Matplotlib serves one thread at a time
 
 
+def _left_margin(ax: Axes) -> float:
+    """As a share of the figure's width, of which a character takes a fiftieth at most."""
+    labels = ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))
+    widest = max(len(line) for label in labels for line in label.split("\n"))
+    return 0.02 * widest + (0.08 if ax.get_ylabel() else 0.02)
+
+
 class Shown(NamedTuple):
     facts: list[str]
     table: Columns
@@ -27,14 +34,19 @@ class Shown(NamedTuple):
     def picture(self, kind: str, title: str = "") -> bytes:
         """The figure is small, so that its text is still large on a phone."""
         with _DRAWING:
-            figure = new_figure(4.8, 3.7)
+            figure = new_figure(4.8, 3.7, layout=None)  # a computed one would double the time
             self.draw(ax := axes(figure.subplots()))
-            if title:
-                ax.set_title(title, fontsize="small", wrap=True)
+            ax.set_title(title, fontsize="small")
             if own_legend := ax.get_legend():
                 own_legend.remove()
-            if ax.get_legend_handles_labels()[0]:
-                figure.legend(loc="outside lower center", ncols=2, frameon=False, columnspacing=1)
+            if entries := len(ax.get_legend_handles_labels()[1]):
+                figure.legend(loc="lower center", ncols=2, frameon=False, columnspacing=1)
+            figure.subplots_adjust(
+                left=_left_margin(ax),
+                right=0.95,
+                bottom=0.15 + 0.065 * math.ceil(entries / 2),
+                top=0.93,
+            )
             return picture(figure, kind)
 
 

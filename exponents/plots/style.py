@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from itertools import count, cycle
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from cycler import cycler
@@ -42,9 +42,11 @@ def styles_of_kinds(kinds: Sequence[str], ax: Axes) -> list[dict[str, Any]]:
     return [styles[place] for place in places]
 
 
-def new_figure(width: float = 6.4, height: float = 4.4) -> Figure:
+def new_figure(
+    width: float = 6.4, height: float = 4.4, layout: Literal["constrained"] | None = "constrained"
+) -> Figure:
     """A figure that belongs to no window, for saving."""
-    return Figure(figsize=(width, height), layout="constrained", gid=_OURS)
+    return Figure(figsize=(width, height), layout=layout, gid=_OURS)
 
 
 def picture(figure: Figure, kind: str) -> bytes:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import ClassVar
 
@@ -38,7 +37,7 @@ class Rows:
     lengths: Floats
     copies: Floats | None = None
 
-    @cached_property
+    @property
     def types(self) -> Floats:
         return self.counts / self.lengths
 

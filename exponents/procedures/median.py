@@ -18,4 +18,4 @@ class Median(Contrast):
     def distance(self, rows: Rows) -> Floats:
         median = rows.median
         law = median / np.maximum(median.sum(1, keepdims=True), TINY)
-        return divergence(rows.types, law, axis=1)
+        return divergence(rows.types, law, axis=1, to_rank=True)

@@ -48,7 +48,7 @@ class DivergenceFromMean(Summed):
 
     def summed_terms(self, types: Floats, mean: Floats) -> Floats:
         """To full precision, and with zeros."""
-        return divergence(types, mean, axis=1)
+        return divergence(types, mean, axis=1, to_rank=True)
 
 
 class _SummedHints(ContrastHints):

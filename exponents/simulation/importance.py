@@ -99,6 +99,8 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
     plan = together(plans, runner.rng, pilot_will_do)
     if pilot_will_do(plan):
         return plan.pilots_estimate
+    if plan.pilot.log_value == -np.inf:  # more trials are unlikely to see enough errors
+        runner = replace(runner, share_of_budget=runner.share_of_budget / 20)
     return runner.run(plan.sampler(rough=is_rough(plan)))
 
 

@@ -23,7 +23,7 @@ class _Curve:
         self.simulator = simulator
         self.exponent: float = simulator.exponent.value
         self.log_target = log_target
-        self.runner = replace(runner, precision=self._precision)
+        self.runner = replace(runner, precision=self._precision, sum_only=True)
         self.outcomes: dict[int, Outcome] = {}
 
     def _precision(self, log_value: float) -> float:
@@ -65,7 +65,7 @@ class _Curve:
             # A secant is worth more than the last slope if it spans a nat, well above the noise.
             if abs(n - anchor) * slope > 1:
                 slope = (self.excess(anchor) - excess) / (n - anchor)
-                slope = slope if slope > 0 else self.exponent
+                slope = slope if slope > 0 else self.exponent / 100  # a plateau, near P = 1
                 anchor = n
             with np.errstate(invalid="ignore"):
                 guess = np.ceil(n + excess / slope)

@@ -100,7 +100,10 @@ def _sampled(experiment: Experiment, method: Method, runner: Runner) -> Probabil
         )
     # Weighted trials that saw no error prove nothing, but plain ones give an upper limit.
     saw_nothing = found.is_upper_limit and found.method == "importance"
-    return plain(experiment, runner) if saw_nothing else found
+    if not saw_nothing:
+        return found
+    # That limit is left out of a sum, so it need not then be tight.
+    return plain(experiment, replace(runner, share_of_budget=0.02) if runner.sum_only else runner)
 
 
 def estimate(experiment: Experiment, method: Method, runner: Runner) -> Probability:

@@ -138,7 +138,9 @@ class Plan:
             saw_enough = plan.chunk / after > _ENOUGH_ERRORS
             # Below a second moment of 10, the rest of the run is only a few pilots long.
             still_gaining = 10 < after < before / _WORTHWHILE_GAIN
-            if will_do(plan) or (pilots >= _FEWEST_PILOTS and saw_enough and not still_gaining):
+            is_tuned = saw_enough and not still_gaining
+            nothing_to_learn_from = before == after == np.inf
+            if will_do(plan) or (pilots >= _FEWEST_PILOTS and (is_tuned or nothing_to_learn_from)):
                 break
         return plan
 

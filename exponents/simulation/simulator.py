@@ -16,6 +16,7 @@ from ..core.model import Model, dealt_out, point_of
 from ..core.probability import Probability, either
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test, error_exponent
+from ..procedures.abstaining import Abstaining
 from ..procedures.functions import shuffled
 from ..procedures.verdicts import Mistake
 from .experiment import MOST_DRAWN_COUNTS, Experiment
@@ -46,6 +47,20 @@ class Outcome(NamedTuple):
 def _largest(outcomes: list[Outcome]) -> Outcome:
     """An estimate counts for more than any upper limit."""
     return max(outcomes, key=lambda o: (not o.error.is_upper_limit, o.error.log_value))
+
+
+def _bound_if_negligible(naming: Experiment, runner: Runner) -> Probability | None:
+    """Wrong names are at most those of the test that never answers "none", which are far easier to
+    sample."""
+    if not isinstance(naming.test, Abstaining) or runner.log_beside == -np.inf:
+        return None
+    forced = replace(naming, test=naming.test.namer, memo=naming.memo.setdefault("forced", {}))
+    rough = estimate(forced, "auto", replace(runner, precision=lambda _: _UNTRUSTWORTHY))
+    log_bound = rough.log_value + np.log(2)  # five of those standard errors
+    is_negligible = log_bound < runner.log_beside + np.log(PRECISION / 10)
+    if rough.is_upper_limit or not is_negligible:
+        return None
+    return Probability(log_bound, np.inf, "bound", rough.trials)
 
 
 class Simulator:
@@ -101,8 +116,11 @@ class Simulator:
         miss = self._part(n, truth, Mistake.MISS, method, runner).error
         if not miss.is_upper_limit:  # wrong names need be sharp only as far as they add to it
             runner = replace(runner, log_beside=miss.log_value)
-        wrong = self._part(n, truth, Mistake.WRONG_NAME, method, runner)
-        return Outcome(either(miss, wrong.error), wrong.truth, miss, wrong.error)
+        naming = self.experiment(n, truth, Mistake.WRONG_NAME)
+        wrong = _bound_if_negligible(naming, runner) if runner.sum_only else None
+        if wrong is None:
+            wrong = estimate(naming, method, runner)
+        return Outcome(either(miss, wrong), tuple(truth.tolist()), miss, wrong)
 
     def worst(self, n: int, method: Method, runner: Runner, only: Mistake | None = None) -> Outcome:
         """The largest error probability over the hypotheses; or that of `only` one kind of
