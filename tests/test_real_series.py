@@ -244,3 +244,9 @@ def test_opposite_changes_stay_apart_and_new_symbols_are_welcome():
     ranked = at.rank(x, at.Gaussian(0, 1), 2, max_length=20)
     assert sorted(segment[:2] for segment in ranked) == [(400, 450), (450, 500)]
     assert near(places("aababbbaab" + "cdefghi" + "i" * 60, at.fit("aababbbaab" * 50)), 16, 77)
+
+
+def test_bits_are_symbols_whatever_their_dtype():
+    x = np.random.default_rng(0).integers(2, size=1000)
+    x[400:480] = np.arange(80) % 2
+    assert [found[:2] for found in at.scan(x * 1.0)] == [found[:2] for found in at.scan(x)] != []

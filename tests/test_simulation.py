@@ -310,3 +310,12 @@ def test_false_alarms_of_rows_that_stray_together():
     found = simulator.false_alarm(85, "auto", Runner(np.random.default_rng(0)))
     assert found.relative_error < 0.05
     assert found.value == pytest.approx(6.37e-16, rel=0.11, abs=0)
+
+
+@pytest.mark.parametrize(("M", "n"), [(250, 4), (1000, 3)])
+def test_many_rivals_that_share_a_scarce_symbol(M, n):
+    model = ex.Model([0.2, 0.8], [0.9995, 0.0005], M)
+    sampled = ex.error_probability(model, n, method="importance", rng=0)
+    plain = ex.error_probability(model, n, method="plain", trials=3 * 10**7 // M, rng=0)
+    error = np.hypot(sampled.relative_error, plain.relative_error)
+    assert abs(sampled.log_value - plain.log_value) < 3 * error

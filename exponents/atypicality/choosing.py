@@ -77,7 +77,7 @@ def _for_symbols(series: Any) -> Chosen:
 
 
 def _may_be_symbols(x: Floats) -> bool:
-    """Whether the values are few, and none is far from the others: that size would be lost."""
+    """Whether the values are few, and about evenly spaced. As a symbol, a spike is merely rare."""
     values = np.unique(x[~np.isnan(x)])
     if not 2 <= len(values) <= _FEW_VALUES:
         return False
@@ -102,7 +102,8 @@ def _for_numbers(
         is_usual = is_typical & np.isin(x[:, 0], x[typical_half(x)])
         chain = Markov.fit(*alphabet_and_codes(x), is_usual)
         usual = np.where(is_usual[:, None], x, np.nan)
-        if chain.order and chain.length < law.typical_length(usual, t):
+        are_bits = len(chain.symbols) == len(np.unique(x[is_usual])) == 2
+        if are_bits or (chain.order and chain.length < law.typical_length(usual, t)):
             return chain
     return law.with_moments_of(typical, t)
 

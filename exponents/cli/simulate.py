@@ -50,7 +50,8 @@ def check(
         points = records(error_columns(result.points))
         output.print_json({name: getattr(result, name) for name in names} | {"points": points})
     else:
-        click.echo(f"{result.points}\n{result}")
+        click.echo(str(result.points).replace("Error probability", result.counted))
+        click.echo(result)
     return 0 if result.agrees else 1
 
 

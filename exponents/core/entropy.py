@@ -33,8 +33,8 @@ def kl_terms(q: Floats, p: Floats, x: Floats) -> Floats:
 def divergence(q: Floats, p: Floats, axis: int, to_rank: bool = False) -> Floats:
     """D(q‖p) along `axis`.
 
-    If the results are only `to_rank` along their first axis, a minute one beside a large one may
-    lack its last digits.
+    If the results are only `to_rank` along their first axis, a tiny one beside a large one is not
+    computed again to full precision.
     """
     difference = q - p
     terms = np.log1p(np.maximum(difference / np.maximum(p, TINY), -1 + 1e-16))

@@ -33,7 +33,11 @@ from .setting import Setting
 from .shown import Shown, ceiling_of, draw_bars, draw_trade_off, mark_infinity, nats, probability
 
 _LOG_10 = np.log(10)
-_SIMULATED_SAMPLES = 10**6  # over all the trials of a sequential test: a twentieth of a second
+_FEWEST_TRIALS = 50  # of a sequential test
+_USUAL_SAMPLES, _MOST_SAMPLES = (
+    10**6,
+    2 * 10**7,
+)  # over all of them: a twentieth of a second, and one
 _SERIES = 1000  # samples
 
 
@@ -53,7 +57,7 @@ def one_tail(s: Setting) -> Shown:
         raise ValueError("to see a rare event, put π(0) above 0, and the share a above π(0)")
     coin = [s.pi, 1 - s.pi]
     heads = np.array([1.0, 0.0])
-    n = np.unique(np.linspace(s.n / 16, s.n, 16).round()).astype(int)
+    n = np.unique(np.linspace(s.n / 10, s.n, 10).round()).astype(int)
     logs = tail_table(coin, heads, s.level, n)
     names = {"chernoff": "chernoff_bound", "bahadur_rao": "saddlepoint"}
     table = {"n": n} | {
@@ -67,11 +71,14 @@ def one_tail(s: Setting) -> Shown:
     return Shown(facts, table, lambda ax: draw_tail(ax, logs))
 
 
-def _rates_up_to(end: float, otherwise: float) -> Floats:
-    """They crowd near 0, where a curve is steep, and show the jump that it may take at its end."""
-    if end == np.inf:
-        return otherwise * np.linspace(0, 1, 41) ** 2
-    return (end or otherwise) * np.append(np.linspace(0, 1 - 1e-6, 40) ** 2, [1 + 1e-6, 1.1])
+def _rates_up_to(end: float, stand_in: float) -> Floats:
+    """They crowd near 0, where a curve is steep, and show the jump that it may take at its end.
+
+    A zero in a law may put that end at 0 or at infinity. The rates then run to the `stand_in`.
+    """
+    if not 0 < end < np.inf:
+        return stand_in * np.linspace(0, 1, 41) ** 2
+    return end * np.append(np.linspace(0, 1 - 1e-6, 40) ** 2, [1 + 1e-6, 1.1])
 
 
 def two_laws(s: Setting) -> Shown:
@@ -79,7 +86,7 @@ def two_laws(s: Setting) -> Shown:
     ends = hoeffding(model.pi, model.mu, 0.0)
     C = float(ends.chernoff)
     from_pi, from_mu = ends.stein
-    rates = _rates_up_to(from_mu, otherwise=ceiling_of(2 * C))
+    rates = _rates_up_to(from_mu, stand_in=ceiling_of(2 * C))
     under_mu = np.asarray(hoeffding(model.pi, model.mu, rates).value)
 
     def draw(ax: Axes) -> None:
@@ -123,7 +130,7 @@ def against_n(s: Setting) -> Shown:
     exponent = gl_exponent(model).value
     if exponent == np.inf:
         raise ValueError("the test cannot err here: the error is exactly 0 at every length")
-    n = np.union1d(np.geomspace(10, s.n, 4).round(), np.linspace(10, s.n, 4).round()).astype(int)
+    n = np.unique(np.geomspace(min(10, s.n / 4), s.n, 6).round()).astype(int)
     saddlepoint = saddlepoint_line(model, n) / _LOG_10
     slope = -exponent * n / _LOG_10
     table = {"n": n, "log10_saddlepoint": saddlepoint, "log10_exp_minus_nE": slope}
@@ -161,7 +168,7 @@ def tests_compared(s: Setting) -> Shown:
     greatest = exponents[1:].max()
     winners = titles[1:][exponents[1:] >= greatest * (1 - 1e-4)]
     names = [title.removesuffix(" test") for title in titles]
-    facts = [f"The greatest exponent is {nats(greatest)}: that of the {' and the '.join(winners)}."]
+    facts = [f"The greatest exponent is {nats(greatest)}, for: {', '.join(winners)}."]
     table = {"test": titles, "exponent_nats": exponents}
     return Shown(facts, table, lambda ax: draw_bars(ax, names, exponents))
 
@@ -169,10 +176,14 @@ def tests_compared(s: Setting) -> Shown:
 @lru_cache(maxsize=64)
 def _real_lengths(s: Setting, limit: float) -> list[str]:
     """The limit is only the leading term, so the lengths themselves are simulated."""
-    trials = int(_SIMULATED_SAMPLES / (s.M * (2 * limit + 10)))
-    if trials < 3:
-        return ["The real lengths are too long to simulate here; use exponents sample-size."]
-    stopped = stopping_time(s.model, s.error, trials=int(np.clip(trials, 50, 2000)), rng=0)
+    samples_in_a_trial = s.M * (2 * limit + 10)
+    if _FEWEST_TRIALS * samples_in_a_trial > _MOST_SAMPLES:
+        return [
+            "So many sequences of this length are too slow to simulate here. "
+            "For the real lengths, run exponents sample-size."
+        ]
+    trials = int(np.clip(_USUAL_SAMPLES / samples_in_a_trial, _FEWEST_TRIALS, 2000))
+    stopped = stopping_time(s.model, s.error, trials=trials, rng=0)
     return [
         f"The sequential test really takes {stopped.mean:,.1f} ± {stopped.standard_error:.2g} "
         "on average.",
@@ -183,13 +194,15 @@ def _real_lengths(s: Setting, limit: float) -> list[str]:
 def trade_offs(s: Setting) -> Shown:
     model = _model_of(s := s._replace(T=1))
     G = sequential_exponent(model).value
-    rates = np.union1d(_rates_up_to(G, otherwise=max(2 * s.rate, 1)), s.rate)
+    rates = _rates_up_to(G, stand_in=max(2 * s.rate, 1))
+    is_in_view = s.rate <= 2 * rates[-1]
+    rates = np.union1d(rates, s.rate) if is_in_view else rates
     of_none = np.asarray(reject_exponent(model, rates).value)
-    here = of_none[rates.searchsorted(s.rate)]
+    here = of_none[rates.searchsorted(s.rate)] if is_in_view else 0.0  # as it is from G on
     limit = -np.log(s.error) / G
 
     def draw(ax: Axes) -> None:
-        points = {f"λ = {s.rate:g}": (s.rate, here), "G": (G, 0.0)}
+        points = {"G": (G, 0.0)} | ({f"λ = {s.rate:g}": (s.rate, here)} if is_in_view else {})
         draw_trade_off(ax, rates, of_none, "a false “none”", points)
         ax.set(xlabel="Rate, λ (nats)", ylabel="Exponent (nats)")
 
@@ -198,7 +211,7 @@ def trade_offs(s: Setting) -> Shown:
         f"At ε = {probability(np.log10(s.error))}, the limit log(1/ε)/G is {limit:,.1f} samples.",
     ]
     if G < np.inf:
-        facts += _real_lengths(s._replace(rate=0), limit)
+        facts += _real_lengths(s._replace(rate=0), limit)  # so that a move of λ finds them cached
     return Shown(facts, {"rate_nats": rates, "false_none_nats": of_none}, draw)
 
 
@@ -225,39 +238,52 @@ def atypical_stretches(s: Setting) -> Shown:
     start = 400
     x = np.random.default_rng(s.seed).standard_normal(_SERIES)
     x[start : start + s.length] += s.shift
-    found = atypicality.rank(x, atypicality.Gaussian(0, 1), top=3, max_length=500)
-    with np.errstate(divide="ignore"):
-        log_p = np.log10([stretch.p_value for stretch in found])
-    facts = [f"The shift is in the samples {start} to {start + s.length - 1}."]
+    law = atypicality.Gaussian(0, 1)
+    found = atypicality.rank(x, law, top=3, max_length=500)
+    tau = atypicality.default_tau(law, _SERIES, max_length=500)
+    p_values = np.array([stretch.p_value for stretch in found])
+    log_p = np.log10(np.where(p_values > 1e-300, p_values, np.nan))  # a float holds no less
+    facts = [f"The shift is in the samples {start} to {start + s.length - 1}. τ is {tau:.1f} bits."]
     for stretch, log10 in zip(found, log_p, strict=True):
-        verdict = "atypical by" if stretch.bits > 0 else "short by"
+        p_value = f"below {probability(-300)}" if np.isnan(log10) else probability(log10)
+        verdict = "saves" if stretch.bits > 0 else "loses"
         facts.append(
-            f"{stretch.start} to {stretch.stop - 1}: {verdict} {abs(stretch.bits):.1f} bits, "
-            f"p-value {probability(log10)}."
+            f"{stretch.start} to {stretch.stop - 1} {verdict} {abs(stretch.bits):,.1f} bits; "
+            f"p-value {p_value}."
         )
+
+    def draw(ax: Axes) -> None:
+        plot_scan(x, found, ax=ax)
+        ax.plot([start, start + s.length], [x.min()] * 2, "|-", color="black", label="the shift")
+
     table = {
         "first_sample": np.array([stretch.start for stretch in found]),
         "last_sample": np.array([stretch.stop - 1 for stretch in found]),
         "saving_bits": np.array([stretch.bits for stretch in found]),
         "log10_p_value": log_p,
     }
-    return Shown(facts, table, lambda ax: plot_scan(x, found, ax=ax))
+    return Shown(facts, table, draw)
 
 
 class Lesson(NamedTuple):
     controls: list[str]
     show: Callable[[Setting], Shown]
 
+    @property
+    def has_whole_laws(self) -> bool:
+        """Whether it has both laws, each with its third symbol."""
+        return set(LAWS) <= set(self.controls)
 
-_LAWS = ["mu", "pi", "mu_third", "pi_third"]
+
+LAWS = ["mu", "pi", "mu_third", "pi_third"]
 
 LESSONS = {
     "One tail": Lesson(["pi", "level", "n"], one_tail),
-    "Two laws": Lesson(_LAWS, two_laws),
-    "Outliers": Lesson(["M", "T", *_LAWS], against_m),
-    "Error against n": Lesson(["M", "T", *_LAWS, "n", "sample"], against_n),
-    "Five tests": Lesson(["M", "T", *_LAWS], tests_compared),
-    "Reject or stop": Lesson(["rate", "error", *_LAWS, "M"], trade_offs),
+    "Two laws": Lesson(LAWS, two_laws),
+    "Outliers": Lesson(["M", "T", *LAWS], against_m),
+    "Error against n": Lesson(["M", "T", *LAWS, "n", "sample"], against_n),
+    "Five tests": Lesson(["M", "T", *LAWS], tests_compared),
+    "Reject or stop": Lesson(["rate", "error", *LAWS, "M"], trade_offs),
     "Memory": Lesson(["mu", "pi", "mu_memory", "pi_memory", "M"], memory),
     "Atypical stretches": Lesson(["shift", "length", "seed"], atypical_stretches),
 }

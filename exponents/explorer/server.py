@@ -9,9 +9,9 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 
 from ..core.exponent import quietly
-from ..plots.style import laws_text
 from ..tables.columns import cell_text, csv_text, records
-from .lessons import LESSONS
+from ..tables.comparison import law_text
+from .lessons import LAWS, LESSONS
 from .setting import CONTROLS, Setting, label_of, number_text, read_setting
 from .shown import Shown, probability
 
@@ -49,19 +49,23 @@ class Page(NamedTuple):
 
     @property
     def caption(self) -> str:
-        """The laws and the sizes that the result is for."""
-        words = []
-        if "mu_third" in self.controls:
-            words.append(laws_text(*map(np.array, self.setting.laws)))
-        sizes = (name for name in ("M", "T") if name in self.controls)
-        return ", ".join(words + [f"{name} = {getattr(self.setting, name):,}" for name in sizes])
+        """The setting that the result is for."""
+        lesson = LESSONS[self.name]
+        laws = []
+        if lesson.has_whole_laws:
+            mu, pi = (law_text(np.array(law)) for law in self.setting.laws)
+            laws = [f"μ = {mu}", f"π = {pi}"]
+        others = [
+            f"{CONTROLS[name].label.split(', ')[-1]} = {getattr(self.setting, name):g}"
+            for name in self.controls
+            if name != "sample" and not (laws and name in LAWS)
+        ]
+        return ", ".join(laws + others)
 
     def label(self, control: str) -> str:
-        return (
-            label_of(control, self.setting)
-            if "mu_third" in self.controls
-            else CONTROLS[control].label
-        )
+        if LESSONS[self.name].has_whole_laws:
+            return label_of(control, self.setting)
+        return CONTROLS[control].label
 
     def address(self, endpoint: str = "lesson", **changes: str) -> str:
         values: dict[str, Any] = {"lesson": self.name} | self.setting.query | changes
@@ -77,7 +81,7 @@ def _requested_page() -> Page:
     if faults:
         return Page(name, setting, None, faults)
     try:
-        with quietly():  # the results themselves say how sure they are
+        with quietly(), np.errstate(all="ignore"):  # the results themselves say how sure they are
             return Page(name, setting, LESSONS[name].show(setting), [])
     except ValueError as fault:
         return Page(name, setting, None, [str(fault)])

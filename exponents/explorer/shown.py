@@ -1,6 +1,7 @@
 """What a lesson shows, and the ways of writing and drawing that the lessons share."""
 
 import math
+import textwrap
 from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
@@ -36,7 +37,8 @@ class Shown(NamedTuple):
         with _DRAWING:
             figure = new_figure(4.8, 3.7, layout=None)  # a computed one would double the time
             self.draw(ax := axes(figure.subplots()))
-            ax.set_title(title, fontsize="small")
+            heading = textwrap.wrap(title.replace(" = ", "\xa0=\xa0"), 60)
+            figure.suptitle("\n".join(heading), fontsize="small")
             if own_legend := ax.get_legend():
                 own_legend.remove()
             if entries := len(ax.get_legend_handles_labels()[1]):
@@ -45,7 +47,7 @@ class Shown(NamedTuple):
                 left=_left_margin(ax),
                 right=0.95,
                 bottom=0.15 + 0.065 * math.ceil(entries / 2),
-                top=0.93,
+                top=0.96 - 0.045 * len(heading),
             )
             return picture(figure, kind)
 
@@ -58,6 +60,8 @@ def probability(log10: float) -> str:
     """Always as 1.3 × 10⁻⁶¹."""
     if log10 == -np.inf:
         return "0"
+    if log10 > math.log10(0.995):
+        return "about 1"
     power = math.floor(log10 - math.log10(0.995))  # so that 9.96 becomes 1.0
     return f"{10 ** (log10 - power):.1f} × 10{str(power).translate(_SUPERSCRIPTS)}"
 

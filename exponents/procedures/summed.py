@@ -69,7 +69,8 @@ class _SummedHints(ContrastHints):
         """A row's score is its lead over an average row of the rest.
 
         The difference of two such leads is the test's own for the MMD test, and is right to the
-        second order for any other.
+        second order for any other. That is enough for the tilt, which is only a proposal. The last
+        count is drawn from the very edge of the errors, so it takes the exact differences.
         """
         n, model = hypothesis.n, hypothesis.model
         if len(hypothesis.truth) != 1:
@@ -84,7 +85,8 @@ class _SummedHints(ContrastHints):
             return differences(r / (model.M - 2), x, r)
 
         def limit_score(x: Floats, r: Floats, symbols: Ints | slice = slice(None)) -> Floats:
-            return score(x, (model.M - 2) * expected[symbols] + 0 * r)
+            usual_rest = (model.M - 2) * expected[symbols]
+            return score(x, usual_rest + np.zeros_like(r))  # of the same shape as if r counted
 
         return PairwiseError(
             score=score,
@@ -98,8 +100,9 @@ class _SummedHints(ContrastHints):
 
 
 def _greatest_curvature(differences: Callable[..., Floats], expected: Floats, M: int) -> float:
-    """Of a symbol's score, over that of its cost x·log(x/expected), which is 1/expected.
+    """The greatest, over the symbols, of the score's second derivative over the cost's.
 
+    A count x costs x·log(x/expected), whose second derivative there is 1/expected.
     In this unit a score is like one in nats, for which the tilted sampler is made.
     """
     x = expected[expected > 0]

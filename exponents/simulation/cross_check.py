@@ -29,6 +29,12 @@ _SPAN = 8
 
 _TRIALS_AT_A_SHORT_LENGTH = 10_000  # of which about 100 or more err
 
+_NAMES = {
+    None: "Error probability",
+    Mistake.MISS: "Chance of a false 'none'",
+    Mistake.WRONG_NAME: "Chance of a wrong name",
+}
+
 _RIPPLE = 0.05
 """How far integer counts may put log P off any smooth curve."""
 
@@ -48,6 +54,8 @@ class CrossCheck:
     constant: float
     points: ErrorProbability
     sampled: Probability
+    counted: str = "Error probability"
+    """What the `points` are. For a test that may answer "none", it may be one kind of mistake."""
 
     @property
     def sampler_agrees(self) -> bool:
@@ -214,6 +222,6 @@ def cross_check(
     if fitted.is_upper_limit.any():
         raise ValueError("importance sampling found no error at some length, so nothing was fitted")
     fit = _fit(n, fitted.log_value, fitted.relative_error)
-    return CrossCheck(
-        predicted, *fit, gather(np.append(short, n), [by_plain, *deep]), sampled.error
-    )
+    points = gather(np.append(short, n), [by_plain, *deep])
+    counted = _NAMES[mistake if simulator.test.abstains else None]
+    return CrossCheck(predicted, *fit, points, sampled.error, counted)

@@ -20,6 +20,10 @@ MOST_DRAWN_COUNTS = 10**7
 VERY_MANY_ROWS = 250
 """From this M on the rivals' dependence, which is below 3/M, leaves room in an error bar of 2%."""
 
+_SCARCE = 0.01, 10
+"""A symbol that the whole table shows about so often ties the rivals together at any M: if one row
+has it, the others hardly can."""
+
 
 @dataclass(frozen=True)
 class Experiment(Hypothesis):
@@ -64,7 +68,11 @@ class Experiment(Hypothesis):
     @property
     def has_very_many_rivals(self) -> bool:
         """Whether the independent-rivals approximation may stand in for the rows of the rest."""
-        return self.hints.errors_are_pairwise and self.model.M >= VERY_MANY_ROWS
+        if not self.hints.errors_are_pairwise or self.model.M < VERY_MANY_ROWS:
+            return False
+        expected = self.model.M * self.n * self.model.pi
+        has_a_scarce_symbol = ((_SCARCE[0] < expected) & (expected < _SCARCE[1])).any()
+        return not has_a_scarce_symbol or self.table_size > MOST_DRAWN_COUNTS
 
     def require_whole_tables(self) -> None:
         if self.table_size > MOST_DRAWN_COUNTS:

@@ -90,11 +90,12 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
         return saw_errors and runner.aim(plan.pilot.log_value) >= _ROUGH
 
     def pilot_will_do(plan: Plan) -> bool:
-        """For a rough value. Its variance may be understated, so it must have half to spare."""
+        """A pilot may understate its variance. So that must be within half of what the aim
+        allows, and the pilot must have seen 50 effective errors, however rough the aim is."""
         if runner.trials or not is_rough(plan):
             return False
-        aim = min(runner.aim(plan.pilot.log_value), 2 * _ROUGH)
-        return plan.pilot.second_moment / plan.chunk < aim**2 / 2
+        variance = plan.pilot.second_moment / plan.chunk
+        return variance < min(runner.aim(plan.pilot.log_value) ** 2 / 2, 1 / 50)
 
     plan = together(plans, runner.rng, pilot_will_do)
     if pilot_will_do(plan):

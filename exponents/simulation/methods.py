@@ -71,9 +71,8 @@ def _about_searched_errors(experiment: Experiment, runner: Runner) -> Probabilit
     if there.is_upper_limit or agree(there, witness.probability):
         return found
     discrepancy = np.expm1(abs(there.log_value - witness.probability.log_value))
-    if found.value * most_trials(experiment) > max(
-        1 / discrepancy**2, 25
-    ):  # plain trials will be sharper
+    plain_errors = found.value * most_trials(experiment)  # k of them give an error of 1/√k
+    if plain_errors > 1 / min(discrepancy, 0.2) ** 2:
         return plain(experiment, runner)
     warnings.warn(
         f"at n = {witness.n}, importance sampling gives {there} and plain trials "

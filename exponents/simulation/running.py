@@ -84,7 +84,8 @@ class Runner:
     log_beside: float = -np.inf
     share_of_budget: float = 1.0
     sum_only: bool = False
-    """Whether a part that is negligible in that sum may be given as a bound."""
+    """Whether only the sum of misses and wrong names is wanted, so that a negligible one of the two
+    may be given as a bound."""
 
     def aim(self, log_value: float) -> float:
         """The relative error that will do for an estimate of this size."""

@@ -56,9 +56,9 @@ def _bound_if_negligible(naming: Experiment, runner: Runner) -> Probability | No
         return None
     forced = replace(naming, test=naming.test.namer, memo=naming.memo.setdefault("forced", {}))
     rough = estimate(forced, "auto", replace(runner, precision=lambda _: _UNTRUSTWORTHY))
-    log_bound = rough.log_value + np.log(2)  # five of those standard errors
+    log_bound = rough.log_value + np.log1p(5 * rough.relative_error)  # five standard errors above
     is_negligible = log_bound < runner.log_beside + np.log(PRECISION / 10)
-    if rough.is_upper_limit or not is_negligible:
+    if rough.relative_error > _UNTRUSTWORTHY or not is_negligible:
         return None
     return Probability(log_bound, np.inf, "bound", rough.trials)
 

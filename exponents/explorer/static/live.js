@@ -8,7 +8,7 @@ const PATIENCE = 350; // ms that a newer setting waits for the reply to an older
 
 let underWay = null; // the request whose reply is awaited
 let timer = null;
-let isDragging = false;
+let moving = null; // the control whose move has not ended; a whole move is one step of Back
 
 function swapIn(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
@@ -46,7 +46,7 @@ function keepTwinsEqual(moved) {
   const [box, slider] = moved.parentElement.querySelectorAll("input");
   if (moved === slider) box.value = slider.value;
   else if (slider && box.value) {
-    slider.max = Math.min(Math.max(slider.max, box.value), box.max);
+    slider.max = Math.min(Math.max(slider.dataset.usual, box.value), box.max);
     slider.value = box.value;
   }
 }
@@ -54,8 +54,12 @@ function keepTwinsEqual(moved) {
 form.addEventListener("input", (event) => {
   keepTwinsEqual(event.target);
   const query = new URLSearchParams(new FormData(form));
-  history[isDragging ? "replaceState" : "pushState"](null, "", `?${query}`);
-  isDragging = true;
+  history[moving === event.target ? "replaceState" : "pushState"](null, "", `?${query}`);
+  moving = event.target;
+  for (const box of form.querySelectorAll("[type=number]")) {
+    const { rangeUnderflow, rangeOverflow } = box.validity;
+    if (!box.value || rangeUnderflow || rangeOverflow) query.delete(box.name); // it goes no further
+  }
   for (const link of document.querySelectorAll("nav a")) {
     query.set("lesson", link.textContent);
     link.search = query;
@@ -64,5 +68,5 @@ form.addEventListener("input", (event) => {
   if (underWay) timer ??= setTimeout(refresh, PATIENCE);
   else refresh();
 });
-form.addEventListener("change", () => (isDragging = false));
+form.addEventListener("change", () => (moving = null));
 addEventListener("popstate", () => location.reload());

@@ -134,8 +134,9 @@ def _groups(hypothesis: Hypothesis, centre: Centre, leader: int | None) -> list[
 def without_covered(hypothesis: Hypothesis, centres: Sequence[Centre]) -> list[Centre]:
     """Leave out each centre that lies behind an earlier one's tangent plane, or within a nat of it.
 
-    Sampling about the earlier centre already gives small weights there. So it does within the
-    reach of a usual draw, which on many symbols is far: at a dispersion of 2, K − 1 nats.
+    Sampling about the earlier centre already gives small weights there. Also leave out one that
+    the earlier centre's usual draws reach. A draw costs half a nat for each of a row's K − 1
+    degrees of freedom, times its urn's dispersion, so at a dispersion of 2 it goes K − 1 nats.
     """
     kept: list[Centre] = []
     kept_tables: list[Floats] = []

@@ -69,10 +69,10 @@ class Urns(NamedTuple):
 
     @property
     def _shared_weights(self) -> Floats:
-        """Those of the first straying row."""
-        return self._replace(coefficients=None)._weights(np.empty(0, int), self.stratum.straying)[
-            0
-        ][0]
+        """Those of the first straying row, whose centre and dispersion then serve for them all."""
+        nothing_drawn = np.zeros((1, *self.centre.shape), np.int64)
+        weights, _ = self._replace(coefficients=None)._weights(nothing_drawn, self.stratum.straying)
+        return weights[0]
 
     def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
         stratum = self.stratum

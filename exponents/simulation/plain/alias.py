@@ -41,7 +41,8 @@ def _fill_aliases(masses: Floats, aliases: Shorts, light: Ints, heavy: Ints) -> 
     """
     for row in range(len(masses)):
         lights = heavies = 0
-        for k in range(row % len(light) + 1):
+        samples_left = row % masses.shape[1]  # the rows go through 0…n, for each law and symbol
+        for k in range(samples_left + 1):
             if masses[row, k] < 1:
                 light[lights] = k
                 lights += 1

@@ -29,7 +29,8 @@ _FEW_LIKELY_TYPES = 600
 
 # Allowances in the error bar: for the rivals' dependence, and for a tail that is listed against π
 # or against each trial's own pooled law. scripts/calibration.py checks the coverage that results.
-_ERROR_OF_INDEPENDENCE = 3  # over M, which counts for at most 1,000
+_ERROR_OF_INDEPENDENCE_TIMES_M = 3
+_LEAST_ERROR_OF_INDEPENDENCE = 0.003
 _ERROR_AGAINST_PI = 0.01
 _ERROR_AGAINST_THE_POOL = 0.005
 
@@ -98,7 +99,8 @@ class IndependentRivals:
         """Relative. The tail counts only as far as the rivals' wins overlap."""
         if not self.tail.error:  # the rows are scored apart, and so are truly independent
             return 0.0
-        return _ERROR_OF_INDEPENDENCE / min(self.rivals, 1000) + (1 - union_ratio) * self.tail.error
+        dependence = max(_ERROR_OF_INDEPENDENCE_TIMES_M / self.rivals, _LEAST_ERROR_OF_INDEPENDENCE)
+        return dependence + (1 - union_ratio) * self.tail.error
 
     def union_ratios(self, scores: Floats) -> Floats:
         """At each score of the outlier."""

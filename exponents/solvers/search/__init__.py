@@ -3,7 +3,7 @@
     minimise  F = Σ_c n_c D(q_c‖p_c)   subject to   the test errs at the types q.
 
 That set need not be convex, smooth, or even open. Every table that is kept is a real error, so the
-result is an upper bound. docs/search.md has the method, in these steps.
+result is an upper bound. docs/searching.md has the method, in these steps.
 
 1. `scattering` finds random errors, and keeps the best of each kind.
 2. `evolution` rids them of the moves that they do not need.
