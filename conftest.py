@@ -1,5 +1,6 @@
 """Fixtures for the tests, and for the examples in the docstrings and the docs."""
 
+import gc
 import os
 import shlex
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from matplotlib import pyplot
 from exponents.cli import main
 
 matplotlib.use("Agg")
+gc.set_threshold(200_000)  # Numba makes millions of objects, and compiles a quarter faster so
 
 
 @pytest.fixture(autouse=True)

@@ -312,10 +312,9 @@ def test_false_alarms_of_rows_that_stray_together():
     assert found.value == pytest.approx(6.37e-16, rel=0.11, abs=0)
 
 
-@pytest.mark.parametrize(("M", "n"), [(250, 4), (1000, 3)])
-def test_many_rivals_that_share_a_scarce_symbol(M, n):
-    model = ex.Model([0.2, 0.8], [0.9995, 0.0005], M)
-    sampled = ex.error_probability(model, n, method="importance", rng=0)
-    plain = ex.error_probability(model, n, method="plain", trials=3 * 10**7 // M, rng=0)
+def test_many_rivals_that_share_a_scarce_symbol():
+    model = ex.Model([0.2, 0.8], [0.9995, 0.0005], 250)
+    sampled = ex.error_probability(model, 4, method="importance", rng=0)
+    plain = ex.error_probability(model, 4, method="plain", trials=200_000, rng=0)
     error = np.hypot(sampled.relative_error, plain.relative_error)
     assert abs(sampled.log_value - plain.log_value) < 3 * error

@@ -24,7 +24,7 @@ from ..core.arrays import Floats, Ints
 from ..core.compiled import compiled
 from ..core.progress import with_progress
 from .encoded import Encoded, Fit
-from .sums import FIRST, REACH, SAMPLE, ZERO, add, cost, statistics, tables_for, width_of
+from .sums import FIRST, REACH, SAMPLE, STATISTICS_AND_COST, ZERO, add, tables_for, width_of
 
 _MOST_SUMS = 5 * 10**8  # 4 GB
 _SLICE = 5 * 10**8  # the most additions in one compiled call, if no start can be ruled out
@@ -65,9 +65,10 @@ def _steps(*arguments: Any) -> float:
 
 @cache
 def _program_for(code: int) -> Callable[..., None]:
-    """The program, compiled for one code, so that the others' branches cost it nothing."""
+    """The program, compiled for one code, with that code's statistics and cost."""
     # A covariance needs several samples, so its bounds keep a block's distance from i and j.
     gap = int(Fit(code).has_covariance)
+    statistics, cost = STATISTICS_AND_COST[Fit(code)]
 
     def program(
         values: Floats, typical: Floats, d: int, prices: Floats, shortest: int, every: bool,
@@ -84,14 +85,34 @@ def _program_for(code: int) -> Callable[..., None]:
             return slot - age + slots * (slot < age)
 
         def code_length(row: int, other: int, length: int) -> float:
-            return cost(code, sums, row, other, d, length, tables, work, False)
+            return cost(
+                code,
+                sums,
+                np.uint64(row),
+                np.uint64(other),
+                d,
+                np.uint64(length),
+                tables,
+                work,
+                False,
+            )
 
         def part_length(row: int, other: int, length: int) -> float:
-            return cost(code, sums, row, other, d, length, tables, work, True)
+            return cost(
+                code,
+                sums,
+                np.uint64(row),
+                np.uint64(other),
+                d,
+                np.uint64(length),
+                tables,
+                work,
+                True,
+            )
 
         def take_in(t: int, here: int, place: int) -> None:
             """Add sample t to the sums from each start in its block, whose first row is `here`."""
-            statistics(code, values, t, d, sums)
+            statistics(values, t, d, sums)
             add(sums, here + place, SAMPLE, ZERO)
             for row in range(here, here + place):
                 add(sums, row, row, SAMPLE)

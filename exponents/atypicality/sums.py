@@ -11,7 +11,10 @@ from ..core.arrays import Floats
 from ..core.compiled import inlined
 from .encoded import Encoded, Fit
 
-_SYMBOLS, _MEAN, _, _BOTH, _LEVEL, _TRANSITIONS = map(int, Fit)
+Index = np.uint64  # being unsigned, it saves compiled code a check
+
+_BOTH = int(Fit.BOTH)
+_TRANSITIONS = int(Fit.TRANSITIONS)
 
 RIDGE = 1e-9
 """Added to a stretch's whitened variances, so that a stuck stretch has a finite cost."""
@@ -19,13 +22,13 @@ RIDGE = 1e-9
 ZERO, SAMPLE, REACH, FIRST = 0, 1, 2, 3  # rows of the table of sums
 
 
-def width_of(code: int, d: int) -> int:
+def width_of(code: Fit, d: int) -> int:
     """The number of a stretch's sufficient statistics."""
-    if code == _TRANSITIONS:
+    if code is Fit.TRANSITIONS:
         return d * d
-    if code in (_SYMBOLS, _LEVEL):
+    if code in (Fit.SYMBOLS, Fit.LEVEL):
         return d
-    return d + 1 if code == _MEAN else d + d * (d + 1) // 2
+    return d + 1 if code is Fit.MEAN else d + d * (d + 1) // 2
 
 
 def tables_for(series: Encoded, longest: int) -> Floats:
@@ -45,44 +48,101 @@ def tables_for(series: Encoded, longest: int) -> Floats:
 
 
 @inlined
-def statistics(code: int, values: Floats, t: int, d: int, sums: Floats) -> None:
-    """Put sample t's sufficient statistics in the row SAMPLE."""
-    if code in (_SYMBOLS, _TRANSITIONS):
-        for y in range(sums.shape[1]):
-            sums[SAMPLE, y] = values[t, 0] == y
-        return
-    if code == _LEVEL:
-        for a in range(d):
-            sums[SAMPLE, a] = values[t, a]
-        return
-    square = 0.0
-    for a in range(d):
-        sums[SAMPLE, a] = values[t, a]
-        square += values[t, a] ** 2
-    sums[SAMPLE, d] = square
-    if code != _MEAN:
-        for a in range(d):
-            for b in range(a + 1):
-                sums[SAMPLE, d + a * (a + 1) // 2 + b] = values[t, a] * values[t, b]
-
-
-@inlined
 def add(sums: Floats, into: int, r: int, s: int) -> None:
     for f in range(sums.shape[1]):
         sums[np.uint64(into), f] = sums[np.uint64(r), f] + sums[np.uint64(s), f]
 
 
+# Each of these puts sample t's sufficient statistics in the row SAMPLE.
+
+
 @inlined
-def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work: Floats) -> float:
-    """log det of the fitted covariance, by its LDLᵀ factors. Row d of `work` holds 1/D."""
+def _indicators(values: Floats, t: int, d: int, sums: Floats) -> None:
+    for y in range(sums.shape[1]):
+        sums[SAMPLE, y] = values[t, 0] == y
+
+
+@inlined
+def _values(values: Floats, t: int, d: int, sums: Floats) -> None:
+    for a in range(d):
+        sums[SAMPLE, a] = values[t, a]
+
+
+@inlined
+def _values_and_square(values: Floats, t: int, d: int, sums: Floats) -> None:
+    square = 0.0
+    for a in range(d):
+        sums[SAMPLE, a] = values[t, a]
+        square += values[t, a] ** 2
+    sums[SAMPLE, d] = square
+
+
+@inlined
+def _values_and_products(values: Floats, t: int, d: int, sums: Floats) -> None:
+    for a in range(d):
+        sums[SAMPLE, a] = values[t, a]
+        for b in range(a + 1):
+            sums[SAMPLE, d + a * (a + 1) // 2 + b] = values[t, a] * values[t, b]
+
+
+# Each of these is −log of the fitted likelihood of the stretch whose statistics are row i plus row
+# j. `as_part` asks for a cost that, summed over three parts of a stretch, is at most that of it.
+
+
+@inlined
+def _cost_of_level(
+    code: int, sums: Floats, i: Index, j: Index, d: int, length: Index, tables: Floats,
+    work: Floats, as_part: bool,
+) -> float:  # fmt: skip
+    """Relative to the typical code."""
+    gain = 0.0
+    for a in range(d):
+        gain += (sums[i, a] + sums[j, a]) ** 2 * tables[2 * a + as_part, length]
+    return -gain / 2
+
+
+@inlined
+def _cost_of_mean(
+    code: int, sums: Floats, i: Index, j: Index, d: int, length: Index, tables: Floats,
+    work: Floats, as_part: bool,
+) -> float:  # fmt: skip
+    squared_sum = 0.0
+    for a in range(d):
+        squared_sum += (sums[i, a] + sums[j, a]) ** 2
+    return max(sums[i, d] + sums[j, d] - squared_sum * tables[0, length], 0.0) / 2
+
+
+@inlined
+def _cost_of_symbols(
+    code: int, sums: Floats, i: Index, j: Index, d: int, length: Index, tables: Floats,
+    work: Floats, as_part: bool,
+) -> float:  # fmt: skip
+    """Σ over contexts of n·log n − Σ_y n_y·log n_y."""
     total = 0.0
+    for context in range(d if code == _TRANSITIONS else 1):
+        count = 0.0  # in all, it falls short of the length by the gaps
+        for y in range(context * d, context * d + d):
+            count += sums[i, y] + sums[j, y]
+            total -= tables[1, np.uint64(sums[i, y] + sums[j, y])]
+        total += tables[1, np.uint64(count)]
+    return total
+
+
+@inlined
+def _cost_of_covariance(
+    code: int, sums: Floats, i: Index, j: Index, d: int, length: Index, tables: Floats,
+    work: Floats, as_part: bool,
+) -> float:  # fmt: skip
+    """By the log-determinant, from the LDLᵀ factors. Row d of `work` holds 1/D."""
+    scale = tables[0, length]
+    log_determinant = 0.0
     product = 1.0
     for a in range(d):
-        mean = (sums[r, a] + sums[s, a]) * scale * (code == _BOTH)
+        mean = (sums[i, a] + sums[j, a]) * scale * (code == _BOTH)
         for b in range(a + 1):
             f = d + a * (a + 1) // 2 + b
-            raw = (sums[r, f] + sums[s, f]) * scale
-            entry = raw - mean * (sums[r, b] + sums[s, b]) * scale
+            raw = (sums[i, f] + sums[j, f]) * scale
+            entry = raw - mean * (sums[i, b] + sums[j, b]) * scale
             for c in range(b):
                 entry -= work[a, c] * work[b, c] * work[d, c]
             work[a, b] = entry
@@ -90,38 +150,16 @@ def _log_det(code: int, sums: Floats, r: int, s: int, d: int, scale: float, work
         work[d, a] = 1 / pivot
         product *= pivot
         if not 1e-90 < product < 1e90:
-            total = total + log(product)
+            log_determinant = log_determinant + log(product)
             product = 1.0
-    return total + log(product)
+    return float(length) * (log_determinant + log(product) + d) / 2
 
 
-@inlined
-def cost(
-    code: int, sums: Floats, r: int, s: int, d: int, length: int, tables: Floats, work: Floats,
-    as_part: bool,
-) -> float:  # fmt: skip
-    """−log of the fitted likelihood of the stretch whose statistics are row r plus row s.
-
-    `as_part` asks for a cost that, summed over three parts of a stretch, is at most that of it.
-    """
-    i = np.uint64(r)
-    j = np.uint64(s)
-    scale = tables[0, np.uint64(length)]
-    total = 0.0
-    if code == _LEVEL:  # relative to the typical code
-        for a in range(d):
-            total += (sums[i, a] + sums[j, a]) ** 2 * tables[2 * a + as_part, np.uint64(length)]
-        return -total / 2
-    if code == _MEAN:
-        for a in range(d):
-            total += (sums[i, a] + sums[j, a]) ** 2
-        return max(sums[i, d] + sums[j, d] - total * scale, 0.0) / 2
-    if code in (_SYMBOLS, _TRANSITIONS):  # Σ over contexts of n·log n − Σ_y n_y·log n_y
-        for context in range(d if code == _TRANSITIONS else 1):
-            count = 0.0  # in all, it falls short of the length by the gaps
-            for y in range(context * d, context * d + d):
-                count += sums[i, y] + sums[j, y]
-                total -= tables[1, np.uint64(sums[i, y] + sums[j, y])]
-            total += tables[1, np.uint64(count)]
-        return total
-    return length * (_log_det(code, sums, r, s, d, scale, work) + d) / 2
+STATISTICS_AND_COST = {
+    Fit.SYMBOLS: (_indicators, _cost_of_symbols),
+    Fit.TRANSITIONS: (_indicators, _cost_of_symbols),
+    Fit.LEVEL: (_values, _cost_of_level),
+    Fit.MEAN: (_values_and_square, _cost_of_mean),
+    Fit.COVARIANCE: (_values_and_products, _cost_of_covariance),
+    Fit.BOTH: (_values_and_products, _cost_of_covariance),
+}

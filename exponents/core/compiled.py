@@ -7,12 +7,11 @@ those that it is given: handing one back runs Python code, and Numba crashes if 
 fires there. And each call does a bounded amount of work, since signals wait until it returns.
 """
 
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
-from types import FunctionType
+from functools import wraps
+from types import CellType, CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -34,31 +33,34 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def _jit(function: Any, namespace: dict[str, Any], **options: Any) -> Any:
-    """Numba's version of a function, which looks its global names up in `namespace`."""
+def _jit(function: Any, **options: Any) -> Any:
+    """Numba's version of a function, in which each helper's name stands for Numba's version too."""
     import numba
 
-    copy = FunctionType(function.__code__, namespace, closure=function.__closure__)
+    names = (name for code in _with_inner(function.__code__) for name in code.co_names)
+    everything = function.__globals__
+    namespace = everything | {n: _as_compiled(everything[n]) for n in names if n in everything}
+    enclosed = (cell.cell_contents for cell in function.__closure__ or ())
+    closure = tuple(CellType(_as_compiled(value)) for value in enclosed)
+    copy = FunctionType(function.__code__, namespace, closure=closure)
     copy.__name__ = function.__name__
     copy.__qualname__ = function.__qualname__
     return numba.njit(copy, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
-@cache
-def _compiled_globals(module: str) -> dict[str, Any]:
-    """A module's names, with Numba's version of each helper."""
-    namespace = dict(vars(sys.modules[module]))
-    for name, value in namespace.items():
-        if any(value is helper for helper in _HELPERS):
-            is_own = value.__module__ == module
-            its_globals = namespace if is_own else _compiled_globals(value.__module__)
-            namespace[name] = _jit(value, its_globals, inline="always")
-    return namespace
+def _as_compiled(value: object) -> Any:
+    is_a_helper = any(value is helper for helper in _HELPERS)
+    return _jit(value, inline="always") if is_a_helper else value
+
+
+def _with_inner(code: CodeType) -> list[CodeType]:
+    """A function's code, and that of the functions that are defined directly within it."""
+    return [code, *(inner for inner in code.co_consts if isinstance(inner, CodeType))]
 
 
 def _dispatcher(function: Callable[..., object]) -> Any:
     """It compiles on first use and caches the result. Threads can run it side by side."""
-    dispatcher = _jit(function, _compiled_globals(function.__module__), nogil=True)
+    dispatcher = _jit(function, nogil=True)
     # The cache needs a writable folder, and names that are private to Numba. Whatever it lacks,
     # the function still works, and is compiled in each process.
     with suppress(Exception):
