@@ -74,7 +74,7 @@ def by_numpy(mu, pi, M, n, trials):
     return np.mean(scores.argmax(1) != 0)
 
 
-def rates(K, n, M, tables=1000):
+def rates(K, n, M, tables=500):
     """The outlier has the others' shares of the letters, and stays put more often."""
     typical = random_chain(K)
     outlying = ex.Chain(0.85 * typical.transitions + 0.15 * np.eye(K))

@@ -47,7 +47,7 @@ class Shown(NamedTuple):
                 left=_left_margin(ax),
                 right=0.95,
                 bottom=0.15 + 0.065 * math.ceil(entries / 2),
-                top=0.96 - 0.045 * len(heading),
+                top=0.94 - 0.045 * len(heading),
             )
             return picture(figure, kind)
 

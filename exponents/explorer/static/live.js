@@ -4,7 +4,7 @@
 const form = document.querySelector("form");
 const outcome = document.querySelector("#outcome");
 const silence = document.querySelector("#silence");
-const PATIENCE = 350; // ms that a newer setting waits for the reply to an older one
+const PATIENCE = 200; // ms that a newer setting waits for the reply to an older one
 
 let underWay = null; // the request whose reply is awaited
 let timer = null;
