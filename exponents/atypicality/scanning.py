@@ -104,7 +104,7 @@ class Scan:
         reach = self.law.reach
         # Each 3 bits bring about 8 times as many. Far below 0, every sample would be a stretch.
         for tau in np.arange(
-            min(self.tau - 1, self.chance.tau_for(0.2)), -_LOWEST_TAU, -3
+            min(self.tau - 1, self.chance.tau_for(0.99)), -_LOWEST_TAU, -3
         ).tolist():
             if len(found) >= wanted:
                 break

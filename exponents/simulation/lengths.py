@@ -13,6 +13,7 @@ from .simulator import Outcome, Simulator
 
 _STRIDE = 0.1  # the fall of log P between the lengths that are looked at after a crossing
 _CLEAR_RUN = 8  # so many of them in a row must be below half the target
+_BUDGET = 0.25  # of the usual one, for each of the several lengths
 _ROUGHEST = 0.2  # the relative error that will do far from the target
 
 
@@ -23,7 +24,9 @@ class _Curve:
         self.simulator = simulator
         self.exponent: float = simulator.exponent.value
         self.log_target = log_target
-        self.runner = replace(runner, precision=self._precision, sum_only=True)
+        self.runner = replace(
+            runner, precision=self._precision, sum_only=True, share_of_budget=_BUDGET
+        )
         self.outcomes: dict[int, Outcome] = {}
 
     def _precision(self, log_value: float) -> float:

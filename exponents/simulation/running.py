@@ -114,8 +114,9 @@ class Runner:
         excess = min(found.relative_error, 3) / aim  # an upper limit counts as an error of 300%
         if excess <= 1:
             return sums.trials
-        # The error is itself estimated: so go a fifth further, and at most eightfold at once.
-        wanted = int(sums.trials * min(1.2 * excess**2, 8)) + 1
+        # The error is itself estimated, so go a fifth further. But only double at once: an error
+        # that comes from one heavy weight falls like 1/trials.
+        wanted = int(sums.trials * min(1.2 * excess**2, 2)) + 1
         return min(wanted, int(sampler.most_trials * self.share_of_budget))
 
     def run(self, sampler: Sampler) -> Probability:
