@@ -25,7 +25,7 @@ MOST_IMPORTANCE_WORK = 10**8
 
 _COUNTS_AT_ONCE = 2**21  # 16 MB
 
-# These seven are tuning: see docs/sampling.md.
+# These seven are tuning: scripts/tuning.py halves and doubles each.
 _PILOT_TRIALS = 4000
 _FEWEST_PILOTS = 4  # with fewer, the fitted urns have not yet earned their shares
 _MOST_PILOTS = 20
