@@ -250,3 +250,12 @@ def test_bits_are_symbols_whatever_their_dtype():
     x = np.random.default_rng(0).integers(2, size=1000)
     x[400:480] = np.arange(80) % 2
     assert [found[:2] for found in at.scan(x * 1.0)] == [found[:2] for found in at.scan(x)] != []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_new_level_in_a_quarter_of_the_series(seed):
+    """A quartile then lies in the jump, so leaving out a few samples moves it far."""
+    rng = np.random.default_rng(seed)
+    x = lfilter([0.04], [1, -0.98], rng.normal(size=4000)) + 0.3 * rng.gamma(2, size=4000)
+    x[3050:] = 8 + 0.8 * rng.normal(size=950)
+    assert sum(stop - start for start, stop, _ in at.scan(x) if start > 3000) > 900

@@ -54,9 +54,13 @@ def _decorrelated(u: Floats, correlation: Floats, share: float) -> Floats:
 
 
 def _own_step(typical: Floats, step: float) -> float:
-    """The typical samples may lie on a lattice that the stretches have left."""
+    """The typical samples may lie on a lattice that the stretches have left.
+
+    Otherwise every fit keeps the series' own step, or their lengths could not be compared.
+    """
     seen = typical[~np.isnan(typical)]
-    return max(step, resolution(seen)) if np.ptp(seen) else step
+    values_repeat = 1 < len(np.unique(seen)) < len(seen) / 2
+    return max(step, resolution(seen)) if values_repeat else step
 
 
 def _covariance(x: Floats) -> Floats:
