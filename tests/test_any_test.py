@@ -115,9 +115,9 @@ def test_a_plan_is_for_the_decision_that_detect_makes():
     model = ex.Model(*TWO, 5, false_alarm=0.05)
     plan = ex.sample_size(model, 0.2, rng=0)
     assert plan.call == "detect(counts, false_alarm=0.05, dispersion=1)"
-    tables = np.random.default_rng(0).multinomial(plan.n, [TWO[0], *[TWO[1]] * 4], (400, 5))
+    tables = np.random.default_rng(0).multinomial(plan.n, [TWO[0], *[TWO[1]] * 4], (1000, 5))
     errors = np.mean([ex.detect(t, rng=0, **plan.options).outliers != [0] for t in tables])
-    assert errors == pytest.approx(plan.value, abs=3 * np.sqrt(0.16 / 400))
+    assert errors == pytest.approx(plan.value, abs=3 * np.sqrt(0.16 / 1000))
 
 
 @pytest.mark.parametrize(

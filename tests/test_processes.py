@@ -78,7 +78,7 @@ for change in {}:
 
 
 def test_one_code_is_loaded_from_the_cache_and_another_compiled(tmp_path):
-    for changes in ["mean"], ["mean", "both"]:
+    for changes in ["mean"], ["mean", "both"], ["mean", "both"]:
         python(SCANS.format(changes), NUMBA_CACHE_DIR=tmp_path)
     # A damaged cache costs only time.
     assert [path.write_bytes(b"") for path in tmp_path.rglob("*.nb?")]
@@ -110,14 +110,14 @@ assert "plots" in dir(ex) and not hasattr(ex, "plot")
 """)
 
 
-def test_small_work_needs_no_compiler_and_gets_the_same_answers():
+def test_small_work_needs_no_compiler_and_gets_the_same_answers(monkeypatch):
     jobs = """
 import numpy as np, exponents as ex
 counts = [[9, 1], [1, 9], [8, 2], [0, 9], [9, 0]]
 x = np.random.default_rng(0).normal(size=60) + 9 * (np.arange(60) == 30)
 found = [*ex.detect(counts, 2, false_alarm="vanishing").scores, *ex.atypicality.scan(x)[0]]
 """
-    compiled._patience = 0
+    monkeypatch.setattr(compiled, "_patience", 0)
     exec(jobs, here := {})
     expected = [float(value) for value in here["found"]]
     python(f"""

@@ -288,6 +288,16 @@ def test_workers_in_other_processes_run_the_same_test():
     assert sent.value == ex.error_probability(model, 30, **options).value
 
 
+def test_a_contrasts_tilt_can_be_sent_to_other_processes():
+    def pickling_map(job, chunks):
+        return map(pickle.loads(pickle.dumps(job)), chunks)
+
+    model = ex.Model([0.1, 0.2, 0.3, 0.4], [0.3, 0.3, 0.2, 0.2], 6)
+    options = {"test": "mean", "trials": 4000, "rng": 0}
+    sent = ex.error_probability(model, 200, workers=pickling_map, **options)
+    assert sent.value == ex.error_probability(model, 200, **options).value
+
+
 def test_a_contrast_on_many_symbols_is_sampled_from_its_tilt():
     """Urns alone, which share nothing with the tilt, give 1.46e-24 ± 4%."""
     model = ex.Model(*np.random.default_rng(30).dirichlet(np.full(30, 2), 2), 10)

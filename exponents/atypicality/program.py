@@ -84,31 +84,13 @@ def _program_for(code: int) -> Callable[..., None]:
         def aged(slot: int, age: int) -> int:
             return slot - age + slots * (slot < age)
 
-        def code_length(row: int, other: int, length: int) -> float:
-            return cost(
-                code,
-                sums,
-                np.uint64(row),
-                np.uint64(other),
-                d,
-                np.uint64(length),
-                tables,
-                work,
-                False,
-            )
+        def code_length(row: int, other: int, length: int, as_part: bool) -> float:
+            first = np.uint64(row)
+            second = np.uint64(other)
+            return cost(code, sums, first, second, d, np.uint64(length), tables, work, as_part)
 
         def part_length(row: int, other: int, length: int) -> float:
-            return cost(
-                code,
-                sums,
-                np.uint64(row),
-                np.uint64(other),
-                d,
-                np.uint64(length),
-                tables,
-                work,
-                True,
-            )
+            return code_length(row, other, length, True)
 
         def take_in(t: int, here: int, place: int) -> None:
             """Add sample t to the sums from each start in its block, whose first row is `here`."""
@@ -141,7 +123,7 @@ def _program_for(code: int) -> Callable[..., None]:
                 for i in range(max(first, j - longest), min(first + size, j - shortest + 1)):
                     row = FIRST + old * size + i - first
                     price = prices[np.uint64(j - i)]
-                    own = code_length(row, REACH if age else ZERO, j - i) + price
+                    own = code_length(row, REACH if age else ZERO, j - i, False) + price
                     if best[np.uint64(i)] + own < least:
                         if every:
                             chosen = max(chosen, j - i)

@@ -20,6 +20,7 @@ from .segments import Segment, Segments
 from .threshold import Chance, check_level
 
 _NEAR = 10  # samples
+_LEVEL_OF_THE_NEXT = 0.99  # at its τ, a typical series shows −log 0.01, or about five, stretches
 _LOWEST_TAU = 20  # bits below 0
 
 
@@ -102,10 +103,9 @@ class Scan:
         wanted = max(top, len(found) + more)
         is_claimed = np.zeros(len(self.x), bool)
         reach = self.law.reach
+        first_tau = min(self.tau - 1, self.chance.tau_for(_LEVEL_OF_THE_NEXT))
         # Each 3 bits bring about 8 times as many. Far below 0, every sample would be a stretch.
-        for tau in np.arange(
-            min(self.tau - 1, self.chance.tau_for(0.99)), -_LOWEST_TAU, -3
-        ).tolist():
+        for tau in np.arange(first_tau, -_LOWEST_TAU, -3).tolist():
             if len(found) >= wanted:
                 break
             for start, stop, _, _ in found:
@@ -113,7 +113,8 @@ class Scan:
             at_tau = self._at(tau)
             new = [s for s in at_tau if not is_claimed[s.start : s.stop].any()]
             found += [s._replace(bits=min(s.bits, 0.0)) for s in new]
-            if sum(s.stop - s.start for s in at_tau) > 0.99 * len(self.x):  # nothing is left
+            covered = sum(s.stop - s.start for s in at_tau) / len(self.x)
+            if covered > 0.99:  # a lower τ has no samples left to claim
                 break
         found.sort(key=lambda stretch: -stretch.bits)
         return list(map(self._segment, found[:wanted]))

@@ -34,10 +34,8 @@ from .shown import Shown, ceiling_of, draw_bars, draw_trade_off, mark_infinity, 
 
 _LOG_10 = np.log(10)
 _FEWEST_TRIALS = 50  # of a sequential test
-_USUAL_SAMPLES, _MOST_SAMPLES = (
-    10**6,
-    2 * 10**7,
-)  # over all of them: a twentieth of a second, and one
+_USUAL_SAMPLES = 10**6  # over all those trials: a twentieth of a second
+_MOST_SAMPLES = 2 * 10**7  # and a second
 _SERIES = 1000  # samples
 
 
@@ -141,7 +139,7 @@ def against_n(s: Setting) -> Shown:
         facts.append("The saddlepoint does not serve here. Simulate the test to see its error.")
     if s.sample:
         found = error_probability(model, n, trials=4000, rng=0)
-        simulated = np.where(found.relative_error < np.inf, found.log_value / _LOG_10, np.nan)
+        simulated = np.where(found.is_upper_limit, np.nan, found.log_value / _LOG_10)
         table |= {"log10_simulated": simulated, "relative_standard_error": found.relative_error}
         if np.isfinite(simulated[-1]):
             error = found.relative_error[-1]
@@ -192,7 +190,8 @@ def _real_lengths(s: Setting, limit: float) -> list[str]:
 
 
 def trade_offs(s: Setting) -> Shown:
-    model = _model_of(s := s._replace(T=1))
+    s = s._replace(T=1)
+    model = _model_of(s)
     G = sequential_exponent(model).value
     rates = _rates_up_to(G, stand_in=max(2 * s.rate, 1))
     is_in_view = s.rate <= 2 * rates[-1]
@@ -202,7 +201,9 @@ def trade_offs(s: Setting) -> Shown:
     limit = -np.log(s.error) / G
 
     def draw(ax: Axes) -> None:
-        points = {"G": (G, 0.0)} | ({f"λ = {s.rate:g}": (s.rate, here)} if is_in_view else {})
+        points = {"G": (G, 0.0)}
+        if is_in_view:
+            points[f"λ = {s.rate:g}"] = s.rate, here
         draw_trade_off(ax, rates, of_none, "a false “none”", points)
         ax.set(xlabel="Rate, λ (nats)", ylabel="Exponent (nats)")
 

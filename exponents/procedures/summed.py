@@ -1,9 +1,7 @@
 """Contrasts that are sums over symbols. Their errors are pairwise, so a tilt can sample them."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from ..core.entropy import divergence
 from ..core.hypothesis import Hypothesis
 from .contrast import Contrast, ContrastHints, Rows
 from .hints import Hints
-from .hints.pairwise import PairwiseError
+from .hints.pairwise import ALL_SYMBOLS, PairwiseError
 
 _FLOOR = 1e-9  # added to each count, it keeps every score finite
 
@@ -51,18 +49,55 @@ class DivergenceFromMean(Summed):
         return divergence(types, mean, axis=1, to_rank=True)
 
 
-class _SummedHints(ContrastHints):
-    test: Summed
+@dataclass(frozen=True)
+class _Lead:
+    """By how much one row outscores another, symbol by symbol, in some `unit`.
 
-    def _differences(self, hypothesis: Hypothesis, a: Floats, b: Floats, r: Floats) -> Floats:
-        """By how much b outscores a, symbol by symbol."""
-        n, M = hypothesis.n, hypothesis.model.M
+    The other rows count only by their total r.
+    """
+
+    test: Summed
+    hypothesis: Hypothesis
+    unit: float = 1.0
+
+    def _unfloored(self, a: Floats, b: Floats, r: Floats) -> Floats:
+        n, M = self.hypothesis.n, self.hypothesis.model.M
         if self.test.includes_itself:
             mean_for_a = mean_for_b = (a + b + r) / (n * M)
         else:
             mean_for_a = (b + r) / (n * (M - 1))
             mean_for_b = (a + r) / (n * (M - 1))
         return self.test.terms(b / n, mean_for_b) - self.test.terms(a / n, mean_for_a)
+
+    def of_b_over_a(self, a: Floats, b: Floats, r: Floats) -> Floats:
+        return self._unfloored(a + _FLOOR, b + _FLOOR, r + _FLOOR) / self.unit
+
+    def over_an_average_row(
+        self, x: Floats, r: Floats, symbols: Ints | slice = ALL_SYMBOLS
+    ) -> Floats:
+        return self.of_b_over_a(r / (self.hypothesis.model.M - 2), x, r)
+
+    def over_a_row_at_pi(self, x: Floats, r: Floats, symbols: Ints | slice = ALL_SYMBOLS) -> Floats:
+        model = self.hypothesis.model
+        usual_rest = (model.M - 2) * (self.hypothesis.n * model.pi)[symbols]
+        return self.over_an_average_row(x, usual_rest + np.zeros_like(r))  # shaped as if r counted
+
+    def in_nats(self) -> "_Lead":
+        """In the unit that makes it like a score in nats, for which the tilted sampler is made.
+
+        That is the greatest, over the symbols, of its second derivative over the cost's. A count
+        x costs x·log(x/expected), whose second derivative there is 1/expected.
+        """
+        model = self.hypothesis.model
+        x = self.hypothesis.n * model.pi[model.pi > 0]
+        step = 0.01 * x
+        rises = [self._unfloored(x, x + move, (model.M - 2) * x) for move in (step, -step)]
+        second_derivatives = np.sum(rises, 0) / step**2
+        return replace(self, unit=float(np.max(second_derivatives * x)))
+
+
+class _SummedHints(ContrastHints):
+    test: Summed
 
     @np.errstate(all="ignore")
     def pairwise(self, hypothesis: Hypothesis) -> PairwiseError | None:
@@ -72,40 +107,15 @@ class _SummedHints(ContrastHints):
         second order for any other. That is enough for the tilt, which is only a proposal. The last
         count is drawn from the very edge of the errors, so it takes the exact differences.
         """
-        n, model = hypothesis.n, hypothesis.model
         if len(hypothesis.truth) != 1:
             return None
-        expected = n * model.pi
-        unit = _greatest_curvature(partial(self._differences, hypothesis), expected, model.M)
-
-        def differences(a: Floats, b: Floats, r: Floats) -> Floats:
-            return self._differences(hypothesis, a + _FLOOR, b + _FLOOR, r + _FLOOR) / unit
-
-        def score(x: Floats, r: Floats, symbols: Ints | slice = slice(None)) -> Floats:
-            return differences(r / (model.M - 2), x, r)
-
-        def limit_score(x: Floats, r: Floats, symbols: Ints | slice = slice(None)) -> Floats:
-            usual_rest = (model.M - 2) * expected[symbols]
-            return score(x, usual_rest + np.zeros_like(r))  # of the same shape as if r counted
-
+        lead = _Lead(self.test, hypothesis).in_nats()
         return PairwiseError(
-            score=score,
-            limit_score=limit_score,
-            exact_differences=differences,
+            score=lead.over_an_average_row,
+            limit_score=lead.over_a_row_at_pi,
+            exact_differences=lead.of_b_over_a,
             uses_rest=True,
             known_mu=None,
             place_of_a=0,
             place_of_b=1,
         )
-
-
-def _greatest_curvature(differences: Callable[..., Floats], expected: Floats, M: int) -> float:
-    """The greatest, over the symbols, of the score's second derivative over the cost's.
-
-    A count x costs x·log(x/expected), whose second derivative there is 1/expected.
-    In this unit a score is like one in nats, for which the tilted sampler is made.
-    """
-    x = expected[expected > 0]
-    step = 0.01 * x
-    rises = [differences(x, x + move, (M - 2) * x) for move in (step, -step)]
-    return float(np.max(np.sum(rises, 0) / step**2 * x))

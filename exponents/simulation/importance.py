@@ -29,6 +29,8 @@ _TOO_MANY_SYMBOLS_FOR_URNS = 15
 
 _ROUGH = 0.1  # a relative error at which the error bar itself need not be sharp
 
+_FEWEST_ERRORS = 50  # effective ones, in a pilot that stands as the estimate: they give 14%
+
 
 def _completion(experiment: Experiment, stratum: Stratum, tilting: Tilting | None) -> Completion:
     if tilting and experiment.has_very_many_rivals:
@@ -91,11 +93,11 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
 
     def pilot_will_do(plan: Plan) -> bool:
         """A pilot may understate its variance. So that must be within half of what the aim
-        allows, and the pilot must have seen 50 effective errors, however rough the aim is."""
+        allows, and the pilot must have seen enough errors, however rough the aim is."""
         if runner.trials or not is_rough(plan):
             return False
         variance = plan.pilot.second_moment / plan.chunk
-        return variance < min(runner.aim(plan.pilot.log_value) ** 2 / 2, 1 / 50)
+        return variance < min(runner.aim(plan.pilot.log_value) ** 2 / 2, 1 / _FEWEST_ERRORS)
 
     plan = together(plans, runner.rng, pilot_will_do)
     if pilot_will_do(plan):

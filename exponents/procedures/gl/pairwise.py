@@ -7,13 +7,12 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.hypothesis import Hypothesis
 from ...core.rules import Fit, Rule
-from ..hints.pairwise import PairwiseError
+from ..hints.pairwise import ALL_SYMBOLS, PairwiseError
 
-_ALL = slice(None)
 _NEARLY_ZERO = 1e-300  # added under a logarithm, it makes 0·log 0 come to 0
 
 
-def _scatter(share: float, x: Floats, r: Floats, symbols: Ints | slice = _ALL) -> Floats:
+def _scatter(share: float, x: Floats, r: Floats, symbols: Ints | slice = ALL_SYMBOLS) -> Floats:
     """The terms of V(a row, the rest), where the row has this `share` of their samples.
 
     They are x log(x/its expected count), and likewise for r. The latter ratio is within 1/M of 1,
@@ -30,7 +29,7 @@ def _log_ratio(
     as_typical: Floats | None,
     x: Floats,
     r: Floats,
-    symbols: Ints | slice = _ALL,
+    symbols: Ints | slice = ALL_SYMBOLS,
 ) -> Floats:
     """The terms of a row's log-likelihood ratio, from its expected counts under either account.
 

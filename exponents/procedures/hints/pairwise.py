@@ -19,7 +19,7 @@ from ...core.arrays import Floats, Ints, total
 TIE = 1e-9
 """Scores that differ by less are equal but for rounding."""
 
-_ALL = slice(None)
+ALL_SYMBOLS = slice(None)
 
 
 class SymbolScores(Protocol):
@@ -59,7 +59,9 @@ class PairwiseError:
             picked[..., 0, :] = 0
         return picked
 
-    def differences(self, a: Floats, b: Floats, r: Floats, symbols: Ints | slice = _ALL) -> Floats:
+    def differences(
+        self, a: Floats, b: Floats, r: Floats, symbols: Ints | slice = ALL_SYMBOLS
+    ) -> Floats:
         """The terms of Δ."""
         if self.exact_differences is not None:
             return self.exact_differences(a, b, r)

@@ -55,7 +55,7 @@ def errors_are_common(experiment: Experiment, least_share: float, rng: np.random
     """Whether a pilot run errs in this share of its trials, and often enough for the budget to
     reach the usual precision. With 20 errors it knows their rate to 22%."""
     trials = pilot_trials(experiment)
-    if least_share:
+    if least_share:  # 40 errors would be ample to tell that share
         trials = min(trials, round(40 / least_share))
     errors = np.exp(sample(experiment, trials, rng).log_sum)
     return bool(errors >= max(20, least_share * trials))
