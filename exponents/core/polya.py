@@ -42,8 +42,11 @@ def polya(weights: Floats, steps: Floats, draws: Ints, rng: np.random.Generator)
     return counts
 
 
-def log_polya(weights: Floats, steps: Floats, counts: Ints) -> Floats:
-    """The log-probability of one sequence with these counts. `steps` keeps a last axis of 1."""
+def log_polya(weights: Floats, steps: Floats, counts: Ints, draws: Ints) -> Floats:
+    """The log-probability of one sequence with these counts, which sum to `draws`.
+
+    `steps` and `draws` keep a last axis of 1.
+    """
 
     def log_product(first: Floats, terms: Ints) -> Floats:
         """The log of first·(first + step)·…, to so many terms, summed over the symbols.
@@ -54,5 +57,5 @@ def log_polya(weights: Floats, steps: Floats, counts: Ints) -> Floats:
         start = np.where(steps < 0, first + 1, first)
         return steps[..., 0] * total(gammaln(start + steps * terms) - gammaln(start))
 
-    normaliser = log_product(total(weights)[..., None], total(counts)[..., None])
+    normaliser = log_product(total(weights)[..., None], draws)
     return log_product(weights, counts) - normaliser

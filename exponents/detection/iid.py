@@ -6,7 +6,7 @@ is exact whatever π is. The draws are seeded by the table's margins, so a table
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -25,7 +25,12 @@ MOST_CACHED_NULLS = 1000
 _MOST_PERMUTED = 10**6  # with more samples than this, their pooled type stands for π
 _MOST_SETS = 2000  # that are tried in a drawn table, and so too in the one that it is compared with
 _CLEAR = 1e-6  # below this, the tail bound needs no draws
-_FIRST = 128  # draws; each later stage doubles their number
+_FIRST = 128  # draws
+
+
+def _rounding(evidence: Floats) -> Floats:
+    """Values that are this close are tied."""
+    return 1e-9 * (1 + np.abs(evidence))
 
 
 def log_sets(M: int, sizes: Sequence[int]) -> float:
@@ -81,6 +86,30 @@ class Null:
             return 0
         return min(int(passing / min(level, 0.05)) - 1, affordable)
 
+    def _stages(self, level: float) -> Iterator[Floats]:
+        """The evidence of the drawn tables. Each stage is sorted, and doubles their number."""
+        done = 0
+        most = self.draws_for(level)
+        while done < most:
+            drawn = _draw(self, done, min(max(done, _FIRST), most - done))
+            done += len(drawn)
+            yield drawn
+
+    def critical_value(self, level: float) -> float:
+        """The evidence at which the draws' p-value reaches the level, or infinity if none does.
+
+        It is interpolated between the values that were drawn. On few symbols those are far apart,
+        and tables with other margins have theirs elsewhere. Such a table passes from the first of
+        its values beyond the quantile, which on average is half a step beyond it, as this is.
+        """
+        draws = self.draws_for(level)
+        if (draws + 1) * level < 1 or np.count_nonzero(self.totals) < 2:
+            return np.inf
+        drawn = np.sort(np.concatenate(list(self._stages(level))))
+        below = np.flatnonzero(np.diff(drawn, prepend=-np.inf) > _rounding(drawn))
+        p_values = (draws - below + 1) / (draws + 1)
+        return float(np.interp(-np.log(level), -np.log(p_values), drawn[below]))
+
     def p_values(self, best: Floats, evidence: Floats, level: float) -> Floats:
         """For tables with these margins, from their `best` scores and `comparable` evidence.
 
@@ -91,11 +120,10 @@ class Null:
         matches = np.zeros(len(best))
         live = np.flatnonzero((bound > min(_CLEAR, level)) & (np.count_nonzero(self.totals) > 1))
         done = 0
-        most = self.draws_for(level)
-        while len(live) and done < most:
-            drawn = _draw(self, done, min(max(done, _FIRST), most - done))
+        stages = self._stages(level)
+        while len(live) and (drawn := next(stages, None)) is not None:
             done += len(drawn)
-            tied = evidence[live] - 1e-9 * (1 + np.abs(evidence[live]))
+            tied = evidence[live] - _rounding(evidence[live])
             matches[live] += len(drawn) - np.searchsorted(drawn, tied)
             p[live] = np.minimum((matches[live] + 1) / (done + 1), bound[live])
             # With 30 matches a p-value is known to 1/√30, or 18%.

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, rounded_counts
+from ..core.arrays import Bools, Floats, Ints, rounded_counts
 from ..core.hypothesis import Hypothesis
 from ..core.roots import bisect
 from ..procedures.abstaining import Abstaining, AbstainingHints
@@ -14,12 +14,19 @@ from ..procedures.hints import Hints
 from ..procedures.hints.stratum import Stratum
 from ..procedures.verdicts import Verdicts
 from .iid import MOST_CACHED_NULLS, Null, comparable, tail_bound
-
-_MOST_CALIBRATION_COUNTS = 10**7
-"""The counts that a simulation may draw for the null laws of one hypothesis."""
+from .stand_ins import StandIns, keys_of
 
 
-_STAND_INS = 4, 32  # the fewest and the most; see `added_error`
+class _Effort(NamedTuple):
+    """What a simulation spends on the null laws of one hypothesis."""
+
+    counts: int  # that it may draw
+    spacing: float  # of the stand-ins' lengths, in log n
+
+
+_USUAL = _Effort(10**7, 0.1)
+_ROUGH = _Effort(10**6, 0.5)
+_STAND_INS = 4, 32  # the fewest and the most
 
 
 class Significance(NamedTuple):
@@ -46,39 +53,14 @@ def significance(
     return Significance(max(p, iid), iid, suspects)
 
 
-def _mean_score(totals: Ints, M: int) -> Floats:
-    """About the mean score of a typical row, given each table's totals.
-
-    A row's count k of a symbol with the total t is binomial, with the mean t/M. From a mean of 30
-    on, the symbol's term has the mean ½ of the normal limit. Below that, k stays under 120.
-    """
-    from scipy.special import gammaln, xlogy
-
-    values, places = np.unique(totals, return_inverse=True)
-    t = values[:, None]
-    k = np.arange(120)
-    others = np.maximum(t - k, 0)
-    log_coefficients = gammaln(t + 1) - gammaln(k + 1) - gammaln(others + 1)
-    log_chances = log_coefficients + others * np.log(M - 1) - t * np.log(M)
-    chances = np.where(k <= t, np.exp(log_chances), 0)
-    mean = np.maximum(t, 1) / M
-    terms = xlogy(k, k / mean) + xlogy(others, others / (mean * (M - 1)))
-    mean_terms = np.where(values < 30 * M, (chances * terms).sum(1), 0.5)
-    return mean_terms[places.reshape(totals.shape)].sum(-1)
-
-
 @dataclass(frozen=True, eq=False)
 class AtLevel(Abstaining):
-    """The answer is "none" unless the p-value is at most `level`.
-
-    The null law of the evidence depends on a table's margins, though only a little. A simulation
-    that meets too many margins to draw for each takes the laws of a few `stand_ins`, and allows
-    for the difference in their mean evidence.
-    """
+    """The answer is "none" unless the p-value is at most `level`."""
 
     level: float
     dispersion: float | None
-    stand_ins: Ints | None = None  # totals
+    effort: _Effort = _USUAL
+    stand_ins: StandIns | None = None
 
     def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:
         ranking = self.judge.rank(tables, target, coin)
@@ -96,35 +78,25 @@ class AtLevel(Abstaining):
         )
         silent = bounds > self.level
         if silent.any():
-            doubtful = tables[silent]
-            best = ranking.best[silent]
-            scores = np.array([best, comparable(self.judge, doubtful, best)])
-            silent[silent] = self._p_values(doubtful, scores / self.dispersion) > self.level
+            silent[silent] = ~self._passes(tables[silent], ranking.best[silent], self.dispersion)
         return ranking.verdicts()._replace(silent=silent)
 
-    def _p_values(self, tables: Ints, scores: Floats) -> Floats:
-        """`scores` has the best score of each table, and then its `comparable` evidence."""
+    def _passes(self, tables: Ints, best: Floats, dispersion: float) -> Bools:
+        """Whether the draws give each table a p-value within the level."""
         lengths = tables[0].sum(1)
         totals = np.einsum("bjy->by", tables)
-        # Tables with one hash of their totals share a null law. With π known, all do.
-        keys = totals @ np.random.default_rng(0).integers(2**62, size=totals.shape[1])
-        if self.judge.given.pi is not None:
-            keys[:] = 0
+        evidence = comparable(self.judge, tables, best) / dispersion
         if self.stand_ins is not None:
-            keys = (keys >> 20) % len(self.stand_ins)
-            # The root of a score is about normal, so other totals shift it.
-            own_means = _mean_score(totals, len(lengths))
-            stand_in_means = _mean_score(self.stand_ins, len(lengths))[keys]
-            roots = np.sqrt(np.maximum(scores, 0)) + np.sqrt(stand_in_means) - np.sqrt(own_means)
-            scores = np.maximum(roots, 0) ** 2
-            totals = self.stand_ins[keys]
+            return self.stand_ins.passes(evidence, totals, len(lengths))
 
+        # Tables with the same totals share a null law. With π known, all do.
+        keys = keys_of(totals) * (self.judge.given.pi is None)
         p = np.empty(len(keys))
         order = np.argsort(keys)
         for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
             null = Null.of(self.judge, lengths, totals[alike[0]])
-            p[alike] = null.p_values(scores[0, alike], scores[1, alike], self.level)
-        return p
+            p[alike] = null.p_values(best[alike] / dispersion, evidence[alike], self.level)
+        return p <= self.level
 
     def _usual_null(self, hypothesis: Hypothesis) -> Null:
         n = hypothesis.n
@@ -140,11 +112,15 @@ class AtLevel(Abstaining):
         # Each free total ranges over about 7 standard deviations.
         log_margins = np.log1p(7 * np.sqrt(N * law * (1 - law)))[:-1].sum()
         draws = max(self._usual_null(hypothesis).draws_for(self.level), 1)
-        affordable = _MOST_CALIBRATION_COUNTS / (hypothesis.table_size * draws)
+        affordable = self.effort.counts / (hypothesis.table_size * draws)
         if log_margins < np.log(min(affordable, MOST_CACHED_NULLS)):
             return prepared
         count = int(np.clip(affordable, *_STAND_INS))
-        return replace(prepared, stand_ins=np.random.default_rng(0).multinomial(N, law, count))
+        stand_ins = StandIns.drawn(self.judge, hypothesis, self.level, count, self.effort.spacing)
+        return replace(prepared, stand_ins=stand_ins)
+
+    def roughened(self) -> Self:
+        return replace(self, effort=_ROUGH)
 
     def threshold(self, hypothesis: Hypothesis) -> float:
         null = self._usual_null(hypothesis)
@@ -166,13 +142,8 @@ class _LevelHints(AbstainingHints[AtLevel]):
         self.approximate = test.stand_ins is not None
 
     def added_error(self, log_probability: float) -> float:
-        """A stand-in's threshold is off by about 0.1, since 100 of its draws pass it. That moves
-        log P by 0.1 times its slope, whose square is about −log P where P is near 1, and
-        1 − (log P)/4 further down. The stand-ins' errors are independent."""
-        if self.test.stand_ins is None:
-            return 0.0
-        squared_sensitivity = min(-log_probability, 1 - log_probability / 4)
-        return 0.1 * np.sqrt(squared_sensitivity / len(self.test.stand_ins))
+        stand_ins = self.test.stand_ins
+        return 0.0 if stand_ins is None else stand_ins.added_error(log_probability)
 
     def false_alarms(self, hypothesis: Hypothesis, evidence: float) -> list[Stratum]:
         if not self.test.judge.hints.errors_are_pairwise:

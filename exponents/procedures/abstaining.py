@@ -86,6 +86,7 @@ class AbstainingHints(Hints, Generic[AnyAbstaining]):
         self.test = test
         self.treats_rows_alike = test.judge.hints.treats_rows_alike
         self.depends_on_order = test.namer.hints.depends_on_order
+        self.names_the_highest = test.namer.hints.names_the_highest
         self.leader_screen = test.namer.hints.leader_screen
         self.decision_cost = test.judge.hints.decision_cost
         if test.namer is not test.judge:
@@ -116,8 +117,9 @@ class AbstainingHints(Hints, Generic[AnyAbstaining]):
 
         def drawn_in(s: float) -> Floats:
             w = model.pi
+            powers = sources**s
             for _ in range(1 if pi_is_known else 20):  # w is a fixed point
-                types = sources**s * np.maximum(w, 1e-30) ** (1 - s)
+                types = powers * np.maximum(w, 1e-30) ** (1 - s)
                 types /= types.sum(1, keepdims=True)
                 w = sizes @ types / model.M
             return types
@@ -126,7 +128,7 @@ class AbstainingHints(Hints, Generic[AnyAbstaining]):
             table = rounded_counts(drawn_in(s), hypothesis.n)[place_of_row]
             return self.test.decide(table[None], truth).silent[0]
 
-        s = bisect(silent, 0.0, 1.0, 16)
+        s = bisect(silent, 0.0, 1.0, 6 + hypothesis.n.bit_length() // 2)  # to 1/(64√n)
         types = drawn_in(s) if s else sources
         return Centre(types[:-1], types[-1:], sizes[-1:])
 

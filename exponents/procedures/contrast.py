@@ -156,6 +156,7 @@ class _ByCells(Region):
 
 class ContrastHints(Hints):
     decision_cost = 4
+    names_the_highest = True
 
     def __init__(self, test: Contrast) -> None:
         self.test = test

@@ -50,6 +50,7 @@ class _FunctionTest(Procedure):
     @property
     def hints(self) -> Hints:
         hints = Hints()
+        hints.names_the_highest = isinstance(self, Scored)
         if self.probed is not None:
             # A call from Python takes as long as drawing some hundreds of counts.
             hints.decision_cost = 10 if self.probed.takes_stacks else 100

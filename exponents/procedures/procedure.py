@@ -88,6 +88,10 @@ class Procedure(ABC):
         """This test, made quick for very many tables from one hypothesis."""
         return self
 
+    def roughened(self) -> Self:
+        """This test, made quicker still for an estimate that may be off by a tenth."""
+        return self
+
     @property
     def hints(self) -> Hints:
         """Optional advice to the simulations."""

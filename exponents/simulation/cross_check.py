@@ -13,7 +13,7 @@ from ..procedures import Test
 from ..procedures.verdicts import Mistake
 from .error_probability import ErrorProbability, gather
 from .methods import agree
-from .running import Runner, Workers, mapper_for
+from .running import ROUGH, Runner, Workers, mapper_for
 from .simulator import MOST_SIMULATED_SAMPLES, Outcome, Simulator, simulator_for
 
 TOLERANCE = 0.01
@@ -87,10 +87,10 @@ class CrossCheck:
         )
 
 
-def _precision(log_value: float) -> float:
+def _precision(depth: float) -> float:
     """Beside a logarithm in the hundreds or thousands, a rough probability is ample: an error of
-    a 4,000th of it is a fortieth of the tolerance."""
-    return float(np.clip(-log_value / 4000, 0.2, 0.5))
+    a 4,000th of nE is a fortieth of the tolerance."""
+    return float(np.clip(depth / 4000, 0.2, 0.5))
 
 
 def _fitted_mistake(simulator: Simulator, judged_by_misses: bool) -> Mistake | None:
@@ -110,7 +110,7 @@ def _at_a_short_length(
     """The longest length, up to n, at which plain trials still err; their outcome; and the
     sampler's."""
     short, affordable = simulator.longest_plain(mistake or Mistake.WRONG_NAME, n)
-    runner = replace(runner, trials=min(_TRIALS_AT_A_SHORT_LENGTH, affordable))
+    runner = replace(runner, trials=min(_TRIALS_AT_A_SHORT_LENGTH, affordable), precision=ROUGH)
     by_plain = simulator.worst(short, "plain", runner, mistake)
     return short, by_plain, simulator.worst(short, "importance", runner, mistake)
 
@@ -214,9 +214,11 @@ def cross_check(
         raise ValueError(f"predicted is {predicted}; give a finite exponent, in nats")
 
     with mapper_for(workers) as mapper:
-        runner = Runner(np.random.default_rng(rng), mapper, precision=_precision)
-        lengths = with_progress(n.tolist(), "lengths")
-        deep = [simulator.worst(k, "importance", runner, mistake) for k in lengths]
+        runner = Runner(np.random.default_rng(rng), mapper)
+        deep = []
+        for length in with_progress(n.tolist(), "lengths"):
+            rough = replace(runner, precision=_precision(length * exponent))
+            deep.append(simulator.worst(length, "importance", rough, mistake))
         short, by_plain, sampled = _at_a_short_length(simulator, mistake, n[0].item(), runner)
     fitted = gather(n, deep)
     if fitted.is_upper_limit.any():

@@ -1,5 +1,6 @@
 """An experiment: a test, run under a hypothesis, and the mistake that is counted."""
 
+import math
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from typing import Any, Self
 from ..core.arrays import Floats, Ints
 from ..core.hypothesis import Hypothesis
 from ..procedures import Procedure
+from ..procedures.abstaining import Abstaining
 from ..procedures.hints import Hints
 from ..procedures.hints.stratum import Stratum
 from ..procedures.regions import Region
@@ -37,8 +39,34 @@ class Experiment(Hypothesis):
         """What tells those experiments apart, but for their lengths."""
         return self.truth.tobytes(), self.mistake
 
+    def remember(self, name: str, value: object) -> None:
+        """Keep something that the experiments of this kind at nearby lengths can use."""
+        self.memo.setdefault((self.kind, name), {})[self.n] = value
+
+    def recall(self, name: str, within: float) -> Any:
+        """What was remembered at the nearest length, if that is `within` so much in log n."""
+        by_length = self.memo.get((self.kind, name), {})
+        distances = {n: abs(math.log(n / self.n)) for n in by_length}
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return None if nearest is None or distances[nearest] > within else by_length[nearest]
+
     def at_length(self, n: int) -> Self:
         return replace(self, n=n)
+
+    @property
+    def is_named_by_another(self) -> bool:
+        """Whether its mistake is a wrong name, by a test that one test judges for and another
+        names for."""
+        test = self.test
+        is_twofold = isinstance(test, Abstaining) and test.namer is not test.judge
+        return is_twofold and self.mistake is Mistake.WRONG_NAME
+
+    @property
+    def never_silent(self) -> Self:
+        """The same experiment, if the test never answered "none"."""
+        if not isinstance(self.test, Abstaining):
+            return self
+        return replace(self, test=self.test.namer, memo=self.memo.setdefault("never silent", {}))
 
     @cached_property
     def prepared_test(self) -> Procedure:

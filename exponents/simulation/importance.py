@@ -4,8 +4,8 @@ Where a tilt does not serve, the reason goes to the logger "exponents", at the l
 """
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..procedures.verdicts import Mistake
 from .experiment import Experiment
 from .mixture import mixture_sampler
 from .plan import Plan
-from .running import Runner
+from .running import ROUGH, Runner
 from .tilted import Tilting, tilted_sampler
 from .weighting import Completion, WholeTables
 
@@ -27,7 +27,7 @@ _POOR_TILT = 150
 _TOO_MANY_SYMBOLS_FOR_URNS = 15
 """Three rows then have too many free counts for a covariance, and the urns' variance grows."""
 
-_ROUGH = 0.1  # a relative error at which the error bar itself need not be sharp
+_NEARBY = 0.4  # in log n: a plan's urns serve so far as a start
 
 _FEWEST_ERRORS = 50  # effective ones, in a pilot that stands as the estimate: they give 14%
 
@@ -42,7 +42,7 @@ def _completion(experiment: Experiment, stratum: Stratum, tilting: Tilting | Non
 
 
 def plan_for(
-    experiment: Experiment, tilting: Tilting, completion: Completion, rng: np.random.Generator
+    experiment: Experiment, tilting: Tilting, completion: Completion, runner: Runner
 ) -> Plan:
     """For a stratum with a pairwise error: its tilt, after one pilot; or else untuned urns."""
     stratum = tilting.stratum
@@ -56,7 +56,7 @@ def plan_for(
         _log.info("no tilt of the counts reaches the errors, so they are sampled from urns")
         return Plan([mixture_sampler(stratum, completion)])
 
-    plan = Plan([sampler]).after_a_pilot(rng)
+    plan = Plan([sampler]).after_a_pilot(runner.rng, runner.is_rough)
     # On many symbols, and on the thin shell of false alarms, urns are worse than any tilt.
     urns_could_serve = (
         experiment.has_outliers and len(experiment.model.pi) < _TOO_MANY_SYMBOLS_FOR_URNS
@@ -67,14 +67,29 @@ def plan_for(
     return Plan([mixture_sampler(stratum, completion)])
 
 
-def together(
-    plans: list[Plan], rng: np.random.Generator, will_do: Callable[[Plan], bool] = lambda _: False
-) -> Plan:
-    """One plan for all the strata, tuned until it `will_do`. A lone tilt has already had the one
-    pilot that it needs."""
+def _aim_is_rough(runner: Runner, plan: Plan) -> bool:
+    saw_errors = plan.pilot.log_value > -np.inf
+    return saw_errors and runner.aim(plan.pilot.log_value) >= ROUGH
+
+
+def _pilot_will_do(runner: Runner, plan: Plan) -> bool:
+    """A pilot may understate its variance. So that must be within half of what the aim allows, and
+    the pilot must have seen enough errors, however rough the aim is."""
+    if runner.trials or not _aim_is_rough(runner, plan):
+        return False
+    allowed = min(runner.aim(plan.pilot.log_value) ** 2 / 2, 1 / _FEWEST_ERRORS)
+    return plan.pilot.relative_variance < allowed
+
+
+def together(experiment: Experiment, plans: list[Plan], runner: Runner) -> Plan:
+    """One plan for all the strata, tuned. A lone tilt has already had the one pilot that it needs."""
     if len(plans) == 1 and plans[0].pilot.log_value > -np.inf:
         return plans[0]
-    return Plan.guessed([plan.samplers[0] for plan in plans]).tuned(rng, will_do)
+    guess = Plan.guessed([plan.samplers[0] for plan in plans])
+    plan = guess.taught_by(experiment.recall("plan", _NEARBY))
+    plan = plan.tuned(runner.rng, runner.is_rough, partial(_pilot_will_do, runner))
+    experiment.remember("plan", plan)
+    return plan
 
 
 def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:
@@ -85,26 +100,14 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
         else:
             tilting = Tilting(stratum, stratum.pairwise)
             completion = _completion(experiment, stratum, tilting)
-            plans.append(plan_for(experiment, tilting, completion, runner.rng))
+            plans.append(plan_for(experiment, tilting, completion, runner))
 
-    def is_rough(plan: Plan) -> bool:
-        saw_errors = plan.pilot.log_value > -np.inf
-        return saw_errors and runner.aim(plan.pilot.log_value) >= _ROUGH
-
-    def pilot_will_do(plan: Plan) -> bool:
-        """A pilot may understate its variance. So that must be within half of what the aim
-        allows, and the pilot must have seen enough errors, however rough the aim is."""
-        if runner.trials or not is_rough(plan):
-            return False
-        variance = plan.pilot.second_moment / plan.chunk
-        return variance < min(runner.aim(plan.pilot.log_value) ** 2 / 2, 1 / _FEWEST_ERRORS)
-
-    plan = together(plans, runner.rng, pilot_will_do)
-    if pilot_will_do(plan):
+    plan = together(experiment, plans, runner)
+    if _pilot_will_do(runner, plan):
         return plan.pilots_estimate
     if plan.pilot.log_value == -np.inf:  # more trials are unlikely to see enough errors
         runner = replace(runner, share_of_budget=runner.share_of_budget / 20)
-    return runner.run(plan.sampler(rough=is_rough(plan)))
+    return runner.run(plan.sampler(rough=_aim_is_rough(runner, plan)))
 
 
 def untuned(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:

@@ -8,37 +8,49 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.arrays import TINY
+from ..procedures.verdicts import Mistake
 from .running import PRECISION, Runner
 from .simulator import Outcome, Simulator
 
 _STRIDE = 0.1  # the fall of log P between the lengths that are looked at after a crossing
-_CLEAR_RUN = 8  # so many of them in a row must be below half the target
+_CLEAR_RUN = 4  # so many of them in a row must be below the target, and the last below half of it
+_SLIGHT = 0.1  # of the target
 _BUDGET = 0.25  # of the usual one, for each of the several lengths
 _ROUGHEST = 0.2  # the relative error that will do far from the target
 
 
 class _Curve:
-    """The error probability against n. Each length is estimated once."""
+    """The error probability against n. Each length's estimate is kept."""
 
     def __init__(self, simulator: Simulator, log_target: float, runner: Runner) -> None:
         self.simulator = simulator
         self.exponent: float = simulator.exponent.value
         self.log_target = log_target
-        self.runner = replace(
-            runner, precision=self._precision, sum_only=True, share_of_budget=_BUDGET
-        )
+        self.runner = replace(runner, log_target=log_target, share_of_budget=_BUDGET)
         self.outcomes: dict[int, Outcome] = {}
 
     def _precision(self, log_value: float) -> float:
-        """Four standard errors tell the side of the target. The value just below it is reported,
+        """Three standard errors tell the side of the target. The value just below it is reported,
         so that gets eight."""
         excess = log_value - self.log_target
         just_below = -self.exponent < excess < 0
-        return float(np.clip(abs(excess) / (8 if just_below else 4), PRECISION, _ROUGHEST))
+        return max(abs(excess) / (8 if just_below else 3), PRECISION)
+
+    def _estimate(self, n: int) -> Outcome:
+        """Roughly at first, and then more sharply for as long as it is too near the target."""
+        precision = _ROUGHEST
+        while True:
+            found = self.simulator.worst(n, "auto", replace(self.runner, precision=precision))
+            needed = self._precision(found.error.log_value)
+            can_be_sharper = found.error.relative_error <= precision
+            if found.error.relative_error <= needed or not can_be_sharper:
+                return found
+            precision = max(0.8 * needed, PRECISION)  # with room for the value to come nearer
 
     def outcome(self, n: int) -> Outcome:
         if n not in self.outcomes:
-            self.outcomes[n] = self.simulator.worst(n, "auto", self.runner)
+            self.outcomes[n] = self._estimate(n)
         return self.outcomes[n]
 
     def excess(self, n: int) -> float:
@@ -76,17 +88,35 @@ class _Curve:
                 guess = (too_short + enough) // 2 if enough < np.inf else 2 * n
             n = int(min(guess, enough - 1, 2 * n))
 
+    def _rough_excess(self, n: int, crossing: int) -> float:
+        """`excess` beyond a crossing. A kind of mistake that was slight there is not looked at
+        again, so long as the other kind is plainly below the target."""
+        at = self.outcome(crossing)
+        if n in self.outcomes or at.miss is None or at.wrong_name is None:
+            return self.excess(n)
+        for main, other in (Mistake.MISS, at.wrong_name), (Mistake.WRONG_NAME, at.miss):
+            slight = 0.0 if other.is_upper_limit else np.exp(other.log_value - self.log_target)
+            if slight < _SLIGHT:
+                runner = replace(self.runner, precision=_ROUGHEST)
+                found = self.simulator.worst(n, "auto", runner, only=main).error
+                ratio = np.exp(found.log_value - self.log_target)
+                if ratio * (1 + 3 * found.relative_error) + slight < 1:
+                    return float(np.log(ratio + slight + TINY))
+        return self.excess(n)
+
     def last_crossing(self, n: int) -> int:
         """Walk on from a crossing until the curve is well clear of the target."""
         stride = max(1, round(_STRIDE / self.exponent))
         ahead = n
+        excess = self.excess(n)
         clear_run = 0
-        while clear_run < _CLEAR_RUN:
-            behind = ahead
+        while clear_run < _CLEAR_RUN or excess > np.log(0.5):
+            was_above = excess > 0
             ahead += stride
-            if self.excess(behind) > 0 >= self.excess(ahead):
-                n = self.crossing(ahead, too_short=behind)
-            clear_run = clear_run + 1 if self.excess(ahead) < np.log(0.5) else 0
+            excess = self._rough_excess(ahead, n)
+            if was_above and excess <= 0:
+                n = self.crossing(ahead, too_short=ahead - stride)
+            clear_run = clear_run + 1 if excess <= 0 else 0
         return n
 
 

@@ -27,6 +27,8 @@ weighted ones from 10,000 to 40,000."""
 _DEAR_TABLES = 10**5
 """With more counts than this, even a plain pilot takes longer than the whole run of a tilt."""
 
+_CHECKED_WITHIN = 0.3  # in log n: one check of the centres against plain trials serves so far
+
 
 def choose(experiment: Experiment, rng: np.random.Generator) -> Method:
     if is_quick(experiment):
@@ -36,8 +38,11 @@ def choose(experiment: Experiment, rng: np.random.Generator) -> Method:
     has_one_stratum = experiment.test.given.T == 1 and experiment.hints.treats_rows_alike
     has_one_known_stratum = has_one_stratum and experiment.hinted_strata
     least_share = _WEIGHTING_IS_QUICKER if has_one_known_stratum else 0.0
-    if errors_are_common(experiment, least_share, rng):
-        return "plain"
+    key = experiment.kind, "rare from"
+    if experiment.n < experiment.memo.get(key, np.inf):
+        if errors_are_common(experiment, least_share, rng):
+            return "plain"
+        experiment.memo[key] = experiment.n
     return "plain" if experiment.hinted_strata == [] else "importance"
 
 
@@ -58,16 +63,20 @@ def _about_searched_errors(experiment: Experiment, runner: Runner) -> Probabilit
     """The error bar is only as tight as the sampler's agreement with plain trials."""
     from .importance import importance, untuned  # SciPy loads on first use
 
-    centres = searched.centres(experiment)
+    # A test that names by another one's rule errs where that one does.
+    namer = experiment.never_silent if experiment.is_named_by_another else experiment
+    centres = searched.centres(namer)
     if not centres:  # the mistake may never happen, so a short run gives its upper limit
         return plain(experiment, replace(runner, trials=runner.trials or pilot_trials(experiment)))
     found = importance(experiment, searched.strata_about(experiment, centres), runner)
 
-    witness = searched.witness(experiment)
+    witness = searched.witness(namer)
     if witness is None:
         return found
-    shorter = experiment.at_length(witness.n)
-    there = untuned(shorter, searched.strata_about(shorter, centres), runner)
+    if (there := namer.recall("at the witness", _CHECKED_WITHIN)) is None:
+        shorter = namer.at_length(witness.n)
+        there = untuned(shorter, searched.strata_about(shorter, centres), runner)
+        namer.remember("at the witness", there)
     if there.is_upper_limit or agree(there, witness.probability):
         return found
     discrepancy = np.expm1(abs(there.log_value - witness.probability.log_value))
@@ -101,12 +110,16 @@ def _sampled(experiment: Experiment, method: Method, runner: Runner) -> Probabil
     saw_nothing = found.is_upper_limit and found.method == "importance"
     if not saw_nothing:
         return found
-    # That limit is left out of a sum, so it need not then be tight.
-    return plain(experiment, replace(runner, share_of_budget=0.02) if runner.sum_only else runner)
+    if runner.has_a_target:  # the limit is 3/trials, and need only be within the aim
+        enough = 3 / runner.precision / np.exp(runner.log_target)
+        runner = replace(runner, trials=int(min(enough, 4 * pilot_trials(experiment))))
+    return plain(experiment, runner)
 
 
 def estimate(experiment: Experiment, method: Method, runner: Runner) -> Probability:
     """The probability of the experiment's mistake."""
+    if runner.is_rough:
+        experiment = replace(experiment, test=experiment.test.roughened())
     if method == "auto":
         if _can_only_guess(experiment):
             log_sets = log_choose(experiment.model.M, experiment.model.T)

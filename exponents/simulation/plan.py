@@ -5,7 +5,7 @@ value will do does the last pilot stand as the estimate.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -42,12 +42,20 @@ class Pilot(NamedTuple):
     second_moment: float = np.inf
     """The mean square weight over the squared mean. A relative error ε takes this/ε² trials."""
 
+    trials: int = 1
+
+    @property
+    def relative_variance(self) -> float:
+        """Of its estimate. That is one over its effective number of errors."""
+        return self.second_moment / self.trials
+
 
 @dataclass(frozen=True)
 class Plan:
     samplers: list[StratumSampler]
     log_threshold: float = -np.inf  # of the Russian roulette
     pilot: Pilot = Pilot()
+    pilots: int = 0  # that it has learnt from, at this length or another
 
     @classmethod
     def guessed(cls, samplers: list[StratumSampler]) -> "Plan":
@@ -56,6 +64,19 @@ class Plan:
         guesses = np.array([s.stratum.log_copies - s.stratum.least_cost for s in samplers])
         shares = 0.7 * softmax(np.nan_to_num(guesses) / 2) + 0.3 / len(samplers)
         return cls(list(map(StratumSampler.with_share, samplers, shares)), guesses.max() - 20)
+
+    def taught_by(self, earlier: "Plan | None") -> "Plan":
+        """This guess, with what a plan for a nearby length has learnt, if its strata are alike."""
+        if earlier is None or earlier._shapes != self._shapes:
+            return self
+        pairs = zip(self.samplers, earlier.samplers, strict=True)
+        samplers = [own.taught_by(other) for own, other in pairs]
+        pilot = Pilot(second_moment=earlier.pilot.second_moment)
+        return replace(self, samplers=samplers, pilot=pilot, pilots=earlier.pilots)
+
+    @property
+    def _shapes(self) -> list[tuple[int, ...]]:
+        return [sampler.stratum.sources.shape for sampler in self.samplers]
 
     @property
     def _shares(self) -> Floats:
@@ -100,11 +121,17 @@ class Plan:
         rows = sampler.completion.counts_per_trial / len(model.pi) * model.outlier_counts[-1]
         return min(np.sqrt(second_moment * rows / _ROWS_PER_TRIAL), second_moment / 2)
 
-    def after_a_pilot(self, rng: np.random.Generator) -> "Plan":
+    def _short_pilot(self) -> int:
+        """The trials that should see a hundred effective errors."""
+        second_moment = self.pilot.second_moment if self.pilots else 0
+        return int(np.clip(100 * second_moment, self.chunk // 4 + 1, self.chunk))
+
+    def after_a_pilot(self, rng: np.random.Generator, rough: bool = False) -> "Plan":
+        """Where a `rough` value will do, the pilot may be short."""
         before = self._shares
         samplers = list(self.samplers)
         parts = [Sums()] * len(samplers)
-        sizes = rng.multinomial(self.chunk, before)
+        sizes = rng.multinomial(self._short_pilot() if rough else self.chunk, before)
         for s in np.flatnonzero(sizes):
             sampler = samplers[s]
             errors = sampler.draw(sizes[s], self.log_threshold, rng)
@@ -113,7 +140,7 @@ class Plan:
                 samplers[s] = sampler.refitted(errors)
         found = reduce(Sums.plus, parts)
         if found.log_sum == -np.inf:
-            return Plan(samplers)
+            return Plan(samplers, pilots=self.pilots + 1)
 
         # Neyman's allocation: each stratum's share is in proportion to its root mean square.
         log_squares = np.array([part.log_squares for part in parts]) + np.log(before)
@@ -123,24 +150,28 @@ class Plan:
         return Plan(
             samplers=list(map(StratumSampler.with_share, samplers, shares)),
             log_threshold=log_mean + np.log(self._roulette_ratio(second_moment)),
-            pilot=Pilot(log_mean, second_moment),
+            pilot=Pilot(log_mean, second_moment, found.trials),
+            pilots=self.pilots + 1,
         )
 
-    def tuned(self, rng: np.random.Generator, will_do: Callable[["Plan"], bool]) -> "Plan":
+    def tuned(
+        self, rng: np.random.Generator, rough: bool, will_do: Callable[["Plan"], bool]
+    ) -> "Plan":
         """Run pilots until one sees enough errors, and then while they still gain much."""
         K = self.samplers[0].stratum.sources.shape[1]
         most_pilots = min(_MOST_PILOTS, _MOST_PILOTS // 2 + K // 4)  # more symbols take longer
         plan = self
-        for pilots in with_progress(range(1, most_pilots + 1), "pilots"):
+        for _ in with_progress(range(most_pilots), "pilots"):
             before = plan.pilot.second_moment
-            plan = plan.after_a_pilot(rng)
+            plan = plan.after_a_pilot(rng, rough)
             after = plan.pilot.second_moment
-            saw_enough = plan.chunk / after > _ENOUGH_ERRORS
+            saw_enough = plan.pilot.relative_variance < 1 / _ENOUGH_ERRORS
             # Below a second moment of 10, the rest of the run is only a few pilots long.
             still_gaining = 10 < after < before / _WORTHWHILE_GAIN
             is_tuned = saw_enough and not still_gaining
             nothing_to_learn_from = before == after == np.inf
-            if will_do(plan) or (pilots >= _FEWEST_PILOTS and (is_tuned or nothing_to_learn_from)):
+            may_stop = plan.pilots >= _FEWEST_PILOTS
+            if will_do(plan) or (may_stop and (is_tuned or nothing_to_learn_from)):
                 break
         return plan
 
@@ -150,9 +181,9 @@ class Plan:
 
     @property
     def pilots_estimate(self) -> Probability:
-        log_value, second_moment = self.pilot
-        error = np.sqrt(second_moment / self.chunk + self._added_error**2)
-        return Probability(min(log_value, 0.0), float(error), "importance", self.chunk)
+        pilot = self.pilot
+        error = np.sqrt(pilot.relative_variance + self._added_error**2)
+        return Probability(min(pilot.log_value, 0.0), float(error), "importance", pilot.trials)
 
     def _sample(self, trials: int, rng: np.random.Generator) -> Sums:
         sizes = rng.multinomial(trials, self._shares)

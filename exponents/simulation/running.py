@@ -29,6 +29,13 @@ Result = TypeVar("Result")
 PRECISION = 0.02
 """The relative standard error at which a run stops by default."""
 
+ROUGH = 0.1
+"""A relative error at which the error bar itself need not be sharp."""
+
+UNTRUSTWORTHY = 0.2
+"""A relative error at which fewer than 25 trials carry the estimate. Those have most likely not met
+the errors that count."""
+
 _CHUNKS_AT_ONCE = 64  # it bounds the work that Ctrl-C waits for, and the list of jobs
 
 
@@ -66,32 +73,35 @@ class Sampler(NamedTuple):
     added_error: float = 0.0  # a relative error that no number of trials removes
 
 
-def default_precision(log_value: float) -> float:
-    return PRECISION
-
-
 @dataclass(frozen=True)
 class Runner:
-    """`trials` fixes the effort. Otherwise `precision` gives the aim, from the log-estimate.
+    """`trials` fixes the effort. Otherwise a run aims at the relative error `precision`.
 
-    That aim is for the sum of the estimate and another probability, exp(`log_beside`).
+    That aim is for the sum of the estimate and another probability, exp(`log_beside`). If the sum
+    is only to be compared with a target, then the aim is for that target wherever the sum is less.
     """
 
     rng: np.random.Generator
     mapper: Mapper = map
     trials: int | None = None
-    precision: Callable[[float], float] = default_precision
+    precision: float = PRECISION
     log_beside: float = -np.inf
     share_of_budget: float = 1.0
-    sum_only: bool = False
-    """Whether only the sum of misses and wrong names is wanted, so that a negligible one of the two
-    may be given as a bound."""
+    log_target: float = -np.inf
+
+    @property
+    def is_rough(self) -> bool:
+        return self.precision >= ROUGH
+
+    @property
+    def has_a_target(self) -> bool:
+        return self.log_target > -np.inf
 
     def aim(self, log_value: float) -> float:
         """The relative error that will do for an estimate of this size."""
-        log_sum = np.logaddexp(log_value, self.log_beside)
+        log_sum = max(np.logaddexp(log_value, self.log_beside), self.log_target)
         with np.errstate(over="ignore"):
-            return self.precision(log_sum) * np.exp(log_sum - log_value)
+            return self.precision * np.exp(log_sum - log_value)
 
     def in_chunks(
         self, sample: Callable[[int, np.random.Generator], Result], trials: int, chunk: int

@@ -55,15 +55,15 @@ def _by_formula(tilting: Tilting) -> float | None:
 
 def _by_fixed_draws(experiment: Experiment, tilting: Tilting) -> float:
     """Where the tilt is far from normal, a fixed set of draws is summed over instead."""
-    rng = np.random.default_rng(0)
+    runner = Runner(np.random.default_rng(0), precision=_PRECISION_OF_DRAWS)
     completion = tilting.rivals_left_out(sharp=False) or WholeTables(experiment, tilting.stratum)
-    plan = together([plan_for(experiment, tilting, completion, rng)], rng)
-    if plan.pilot.second_moment / plan.chunk < _PRECISION_OF_DRAWS**2:
+    plan = together(experiment, [plan_for(experiment, tilting, completion, runner)], runner)
+    if plan.pilot.relative_variance < _PRECISION_OF_DRAWS**2:
         return plan.pilot.log_value
     sampler = plan.sampler(rough=True)._replace(
         most_trials=_MOST_CHUNKS * plan.chunk, added_error=0
     )
-    found = Runner(rng, precision=lambda _: _PRECISION_OF_DRAWS).run(sampler)
+    found = runner.run(sampler)
     if found.relative_error > 3 * _PRECISION_OF_DRAWS:
         raise NoAnswerError("the tilted counts have too many modes; use method='auto'")
     return found.log_value

@@ -26,6 +26,10 @@ from .experiment import Experiment
 _SLACK = 12
 """In nats. An error that costs this much more than the cheapest has 6·10⁻⁶ of its probability."""
 
+# In log n. A length's errors are polished again so far from it, and its centres serve as they are.
+_POLISHED_WITHIN = 0.7
+_UNCHANGED_WITHIN = 0.2
+
 _MOST_CENTRES = 12  # each takes a share of the pilot runs, and a few hundred trials teach little
 _WITNESS_TRIALS = 3000
 _FEWEST_ERRORS = 25  # for a count that is good to 20%
@@ -110,28 +114,30 @@ def _precision(n: int) -> Precision:
     return Precision(tolerance=0.01 / np.sqrt(n), slack=_SLACK / n)
 
 
-def _errors_of_the_octave(experiment: Experiment) -> Candidates:
-    """The minima of the search and of the witness. They serve at lengths within a factor of √2."""
+def _errors(experiment: Experiment) -> Candidates:
+    """The minima of the search and of the witness. At nearby lengths they are only polished."""
     region = experiment.region
-    octave = round(np.log2(experiment.n))
-    key = experiment.kind, octave
-    if key not in experiment.memo:
-        precision = _precision(experiment.n)
-        precision = precision._replace(slack=2 * precision.slack)
-        found = [region.minima(_sources(experiment, region), precision)]
-        if seen := witness(experiment):
-            found.append(region.polished(_as_candidates(experiment, region, seen), precision))
-        experiment.memo[key] = experiment.n, Candidates.join(found)
-
-    searched_at, errors = experiment.memo[key]
-    if searched_at == experiment.n:
-        return errors
-    return region.polished(errors, _precision(experiment.n))
+    precision = _precision(experiment.n)
+    if (earlier := experiment.recall("errors", _POLISHED_WITHIN)) is not None:
+        return region.polished(earlier, precision)
+    precision = precision._replace(slack=2 * precision.slack)
+    found = [region.minima(_sources(experiment, region), precision)]
+    if seen := witness(experiment):
+        found.append(region.polished(_as_candidates(experiment, region, seen), precision))
+    errors = Candidates.join(found)
+    experiment.remember("errors", errors)
+    return errors
 
 
 def centres(experiment: Experiment) -> list[Centre]:
     """The cheapest first. There are none if the mistake was never seen."""
-    errors = _errors_of_the_octave(experiment)
+    if (found := experiment.recall("centres", _UNCHANGED_WITHIN)) is None:
+        found = _centres_of(experiment, _errors(experiment))
+        experiment.remember("centres", found)
+    return found
+
+
+def _centres_of(experiment: Experiment, errors: Candidates) -> list[Centre]:
     wanted = errors.where(errors.cost <= errors.cost.min(initial=np.inf) + _SLACK / experiment.n)
     if not len(wanted):
         return []
@@ -153,7 +159,7 @@ def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]
     hypothesis, mistake = experiment.hypothesis, experiment.mistake
     screen = experiment.hints.leader_screen
     if screen is None:
-        return strata_near(hypothesis, mistake, centres)
+        return strata_near(hypothesis, mistake, centres, experiment.hints.names_the_highest)
 
     def screened(centres: list[Centre], pairwise: PairwiseError | None) -> list[Stratum]:
         strata = strata_near(hypothesis, mistake, centres, by_scores=True)

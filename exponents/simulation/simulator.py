@@ -16,23 +16,19 @@ from ..core.model import Model, dealt_out, point_of
 from ..core.probability import Probability, either
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test, error_exponent
-from ..procedures.abstaining import Abstaining
 from ..procedures.functions import shuffled
 from ..procedures.verdicts import Mistake
 from .experiment import MOST_DRAWN_COUNTS, Experiment
 from .methods import Method, estimate
+from .parts import misses_and_wrong_names, part
 from .plain import most_trials
-from .running import PRECISION, Runner
+from .running import PRECISION, UNTRUSTWORTHY, Runner
 from .searched import witness
 
 MOST_SIMULATED_SAMPLES = 10**11
 """In a table. Its statistics are sums of size N log N, whose rounding is then 10⁻³ nats."""
 
 _BUDGET_OF_FALSE_ALARMS = 0.2  # of the usual one, since they stand beside the result
-
-_UNTRUSTWORTHY = 0.2
-"""A relative error at which fewer than 25 trials carry the estimate. Those have most likely not met
-the errors that count."""
 
 
 class Outcome(NamedTuple):
@@ -47,20 +43,6 @@ class Outcome(NamedTuple):
 def _largest(outcomes: list[Outcome]) -> Outcome:
     """An estimate counts for more than any upper limit."""
     return max(outcomes, key=lambda o: (not o.error.is_upper_limit, o.error.log_value))
-
-
-def _bound_if_negligible(naming: Experiment, runner: Runner) -> Probability | None:
-    """Wrong names are at most those of the test that never answers "none", which are far easier to
-    sample."""
-    if not isinstance(naming.test, Abstaining) or runner.log_beside == -np.inf:
-        return None
-    forced = replace(naming, test=naming.test.namer, memo=naming.memo.setdefault("forced", {}))
-    rough = estimate(forced, "auto", replace(runner, precision=lambda _: _UNTRUSTWORTHY))
-    log_bound = rough.log_value + np.log1p(5 * rough.relative_error)  # five standard errors above
-    is_negligible = log_bound < runner.log_beside + np.log(PRECISION / 10)
-    if rough.relative_error > _UNTRUSTWORTHY or not is_negligible:
-        return None
-    return Probability(log_bound, np.inf, "bound", rough.trials)
 
 
 class Simulator:
@@ -107,19 +89,14 @@ class Simulator:
     def _part(
         self, n: int, truth: Ints, mistake: Mistake, method: Method, runner: Runner
     ) -> Outcome:
-        found = estimate(self.experiment(n, truth, mistake), method, runner)
+        found = part(self.experiment(n, truth, mistake), method, runner)
         return Outcome(found, tuple(truth.tolist()))
 
     def _any_error(self, n: int, truth: Ints, method: Method, runner: Runner) -> Outcome:
         if not self.test.abstains:
             return self._part(n, truth, Mistake.WRONG_NAME, method, runner)
-        miss = self._part(n, truth, Mistake.MISS, method, runner).error
-        if not miss.is_upper_limit:  # wrong names need be sharp only as far as they add to it
-            runner = replace(runner, log_beside=miss.log_value)
         naming = self.experiment(n, truth, Mistake.WRONG_NAME)
-        wrong = _bound_if_negligible(naming, runner) if runner.sum_only else None
-        if wrong is None:
-            wrong = estimate(naming, method, runner)
+        miss, wrong = misses_and_wrong_names(naming, method, runner)
         return Outcome(either(miss, wrong), tuple(truth.tolist()), miss, wrong)
 
     def worst(self, n: int, method: Method, runner: Runner, only: Mistake | None = None) -> Outcome:
@@ -147,12 +124,12 @@ class Simulator:
         """The chance that the test names anyone when there is no outlier."""
         runner = replace(runner, share_of_budget=_BUDGET_OF_FALSE_ALARMS)
         if self.model.false_alarm == "vanishing":  # they are minute, so their digits matter less
-            runner = replace(runner, precision=lambda _: 2 * PRECISION)
+            runner = replace(runner, precision=2 * PRECISION)
         experiment = self.experiment(n, NO_ROWS, Mistake.FALSE_ALARM)
         found = estimate(experiment, method, runner)
 
         log_bound = experiment.hints.log_false_alarm_bound(experiment)
-        untrustworthy = found.method == "importance" and found.relative_error > _UNTRUSTWORTHY
+        untrustworthy = found.method == "importance" and found.relative_error > UNTRUSTWORTHY
         bound_is_sharper = found.is_upper_limit and log_bound < found.log_value
         if bound_is_sharper or (untrustworthy and log_bound < 0):
             return Probability(log_bound, np.inf, "bound", found.trials)

@@ -116,6 +116,10 @@ class StratumSampler:
     def with_share(self, share: float) -> Self:
         return replace(self, shares=self.shares * share / self.shares.sum())
 
+    def taught_by(self, earlier: "StratumSampler") -> Self:
+        """With what was learnt for the same stratum at a nearby length."""
+        return self.with_share(earlier.shares.sum())
+
     def _propose(self, trials: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
         """Counts that pass the screen; the proposal c that drew each; and log α_c Q_c(x)."""
         counts, origins, log_parts = [], [], []

@@ -26,9 +26,13 @@ class Hints:
     depends_on_order = False
     """Whether its error is to be averaged over the orders of the rows."""
 
+    names_the_highest = False
+    """Whether it names the rows of the highest scores, so that an error names the typical row
+    that scores most: the *leader*."""
+
     leader_screen: Callable[[Stratum, Ints], Bools] | None = None
-    """For a test that names the highest scores, if the rest count only by their total: whether a
-    stratum's first typical row scores as much as some outlier."""
+    """For such a test, if the rest count only by their total: whether a stratum's first typical
+    row scores as much as some outlier."""
 
     errors_are_pairwise = False
     """Whether the test errs just when some typical row outscores its one outlier, in a sum over

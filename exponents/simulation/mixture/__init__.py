@@ -6,7 +6,7 @@ drew the errors, and adds proposals that are fitted to those. The variance grows
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy.special import softmax
@@ -15,6 +15,7 @@ from ...core.arrays import Floats
 from ...procedures.hints.stratum import Stratum
 from ..weighting import Completion, Errors, Proposal, StratumSampler, updated_shares
 from .fitting import FEWEST_ERRORS, fitted_proposals
+from .normal import RoundedNormal
 from .urns import Urns
 
 # These three are tuning: see docs/sampling.md.
@@ -27,6 +28,13 @@ _FOR_THE_NEWEST = 0.5  # beside 1 for all the others
 class MixtureSampler(StratumSampler):
     guesses: int
     """So many of the first proposals were not fitted, and are never dropped."""
+
+    def taught_by(self, earlier: StratumSampler) -> Self:
+        if not isinstance(earlier, MixtureSampler) or earlier.guesses != self.guesses:
+            return super().taught_by(earlier)
+        fitted = cast(list[Urns | RoundedNormal], earlier.proposals[earlier.guesses :])
+        moved = [proposal.moved_to(self.stratum) for proposal in fitted]
+        return replace(self, proposals=[*self.proposals, *moved], shares=earlier.shares)
 
     def refitted(self, errors: Errors) -> Self:
         """Shift the shares to the proposals that drew these errors, and add some like them."""

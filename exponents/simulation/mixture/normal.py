@@ -8,9 +8,9 @@ counts are few enough for a pilot to fit one.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, log_ndtr
+from scipy.special import gammaln, ndtr
 
-from ...core.arrays import Bools, Floats, Ints
+from ...core.arrays import TINY, Bools, Floats, Ints
 from ...procedures.hints.stratum import Stratum
 
 _ROUNDING = 0.1  # a variance of about 1/12, which also keeps the covariance invertible
@@ -46,6 +46,14 @@ class RoundedNormal(NamedTuple):
             for widening in (1, for_the_tails)
         ]
 
+    def moved_to(self, stratum: Stratum) -> "RoundedNormal":
+        """At another length. The counts' means and variances grow in proportion to it."""
+        growth = stratum.lengths[0] / self.lengths[0]
+        deviations = np.sqrt(growth) * self.deviations
+        return self._replace(
+            lengths=stratum.lengths, mean=growth * self.mean, deviations=deviations
+        )
+
     def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
         """The draws that have no negative count. The others are trials that saw no error."""
         moves = self.deviations[:, None] * rng.standard_normal((len(self.mean), trials))
@@ -59,8 +67,8 @@ class RoundedNormal(NamedTuple):
 
     def log_density(self, counts: Ints) -> Floats:
         residuals = np.abs((counts[:, self.free] - self.mean) @ self.whitening.T)
-        beyond_near_edge = log_ndtr((0.5 - residuals) / self.deviations)
-        beyond_far_edge = log_ndtr((-0.5 - residuals) / self.deviations)
-        log_chances = beyond_near_edge + np.log(-np.expm1(beyond_far_edge - beyond_near_edge))
+        beyond_near_edge = ndtr((0.5 - residuals) / self.deviations)
+        beyond_far_edge = ndtr((-0.5 - residuals) / self.deviations)
+        log_chances = np.log(beyond_near_edge - beyond_far_edge + TINY)
         log_orders = gammaln(self.lengths + 1).sum() - gammaln(counts + 1).sum((1, 2))
         return log_chances.sum(1) - log_orders

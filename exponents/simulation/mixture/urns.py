@@ -43,6 +43,10 @@ class Urns(NamedTuple):
     shared: bool = False
     """Whether the straying rows are drawn from one urn, and so stray in one direction."""
 
+    def moved_to(self, stratum: Stratum) -> "Urns":
+        """The same means and dispersions, at another length."""
+        return self._replace(stratum=stratum)
+
     def _weights(self, counts: Ints, places: Ints | slice) -> tuple[Floats, Floats]:
         """The urns' weights at some places, given the counts drawn before them; and their steps."""
         stratum = self.stratum
@@ -94,10 +98,12 @@ class Urns(NamedTuple):
         return counts, None
 
     def log_density(self, counts: Ints) -> Floats:
-        logs = log_polya(*self._weights(counts, slice(None)), counts)
+        lengths = self.stratum.lengths.astype(np.int64)[:, None]
+        logs = log_polya(*self._weights(counts, slice(None)), counts, lengths)
         if not self.shared:
             return total(logs)
         # The rows of one urn are one long sequence from it.
         straying = self.stratum.straying
-        together = log_polya(self._shared_weights, np.ones(1), counts[:, straying].sum(1))
+        pooled = counts[:, straying].sum(1)
+        together = log_polya(self._shared_weights, np.ones(1), pooled, lengths[straying].sum(0))
         return total(np.delete(logs, straying, axis=1)) + together
