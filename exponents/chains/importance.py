@@ -52,10 +52,8 @@ class _Urns(NamedTuple):
     def log_chance(self, counts: Ints) -> Floats:
         """Of sequences whose cells have these counts: (trials, 3, K, K)."""
         step = np.ones(1)
-        visits = counts.sum(3, keepdims=True)
-        rest = log_polya(self.of_rest(), step, counts[:, 2], visits[:, 2])
-        pair = log_polya(self.given_rest(counts[:, 2]), step, counts[:, :2], visits[:, :2])
-        return rest.sum(1) + pair.sum((1, 2))
+        rest = log_polya(self.of_rest(), step, counts[:, 2]).sum(1)
+        return rest + log_polya(self.given_rest(counts[:, 2]), step, counts[:, :2]).sum((1, 2))
 
 
 class Weighted(Trials):

@@ -42,10 +42,10 @@ def polya(weights: Floats, steps: Floats, draws: Ints, rng: np.random.Generator)
     return counts
 
 
-def log_polya(weights: Floats, steps: Floats, counts: Ints, draws: Ints) -> Floats:
+def log_polya(weights: Floats, steps: Floats, counts: Ints, draws: Ints | None = None) -> Floats:
     """The log-probability of one sequence with these counts, which sum to `draws`.
 
-    `steps` and `draws` keep a last axis of 1.
+    `steps` and `draws` keep a last axis of 1. Giving `draws` saves time if many counts share it.
     """
 
     def log_product(first: Floats, terms: Ints) -> Floats:
@@ -57,5 +57,6 @@ def log_polya(weights: Floats, steps: Floats, counts: Ints, draws: Ints) -> Floa
         start = np.where(steps < 0, first + 1, first)
         return steps[..., 0] * total(gammaln(start + steps * terms) - gammaln(start))
 
+    draws = total(counts)[..., None] if draws is None else draws
     normaliser = log_product(total(weights)[..., None], draws)
     return log_product(weights, counts) - normaliser

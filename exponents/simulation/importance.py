@@ -82,7 +82,7 @@ def _pilot_will_do(runner: Runner, plan: Plan) -> bool:
 
 
 def together(experiment: Experiment, plans: list[Plan], runner: Runner) -> Plan:
-    """One plan for all the strata, tuned. A lone tilt has already had the one pilot that it needs."""
+    """One plan for all the strata, tuned. A lone tilt has had the one pilot that it needs."""
     if len(plans) == 1 and plans[0].pilot.log_value > -np.inf:
         return plans[0]
     guess = Plan.guessed([plan.samplers[0] for plan in plans])
