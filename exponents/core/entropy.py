@@ -41,11 +41,14 @@ def divergence(q: Floats, p: Floats, axis: int, to_rank: bool = False) -> Floats
     found = np.asarray((q * terms - difference).sum(axis))
     # That sum has a relative error of about 1e-16/√D, and overflows beside a tiny p.
     is_large = (found.max(0) if to_rank else found) > 1e-6
-    if not every(good := is_large & (found < np.inf)):
-        a, b = (np.moveaxis(law, axis, -1)[~good] for law in np.broadcast_arrays(q, p))
-        found[~good] = kl_terms(a, b, log_ratio(a, b, a - b)).sum(-1)
+    settled = is_large & (found < np.inf)
     if not every(p > 0):
-        found[((q > 0) & (p == 0)).any(axis)] = np.inf
+        impossible = ((q > 0) & (p == 0)).any(axis)
+        found[impossible] = np.inf
+        settled = settled | impossible
+    if not every(settled):
+        a, b = (np.moveaxis(law, axis, -1)[~settled] for law in np.broadcast_arrays(q, p))
+        found[~settled] = kl_terms(a, b, log_ratio(a, b, a - b)).sum(-1)
     return found[()]
 
 

@@ -21,23 +21,21 @@ VERY_LONG = 2**40
 _ROUNDING = 1e-30  # the cost of a row at its source, once its roots are squared again
 
 _PRECISION = Precision(tolerance=1e-6)
+_FIRST_LOOK = Precision(tolerance=3e-3, effort=0.1)
+_SHORT_LIST = 3
 
 
-def _cheapest(region: Region, mu: Floats, pi: Floats, M: Ints) -> tuple[Candidates, Floats]:
+def _cheapest(
+    region: Region, mu: Floats, pi: Floats, M: Ints, precision: Precision = _PRECISION
+) -> tuple[Candidates, Floats]:
     """One error for each point, at an infinite cost if there is none; and the rows that it names.
 
-    The search competes with the tie, in which an outlier and a typical row both have the type
-    ∝ √(μπ). No test can tell which is which, so it errs there half the time.
+    The search competes with the tie.
     """
-    best = region.sources(mu, pi, M)
+    best = region.tie(region.sources(mu, pi, M))
     cells = len(region.outlier_sizes)
     points = np.arange(len(M))
-    costs, middles = midpoint(best.sources[:cells], pi, axis=1)
-    missed = costs.argmin(0)
-    best.cost = costs[missed, points]
-    best.roots[missed, :, points] = best.roots[cells, :, points] = np.sqrt(
-        middles[missed, :, points]
-    )
+    missed = (best.roots[:cells] == best.roots[cells]).all(1).argmax(0)
     # The tie names the other outliers, and the first typical cell, which is one row.
     named = best.sizes.copy()
     named[cells + 1 :] = 0
@@ -45,7 +43,7 @@ def _cheapest(region: Region, mu: Floats, pi: Floats, M: Ints) -> tuple[Candidat
 
     for block in blocks(len(M), 8 * best.roots[..., 0].size):
         sources = Candidates.at_sources(best.sizes[:, block], best.sources[..., block])
-        minima = region.minima(sources, _PRECISION)
+        minima = region.minima(sources, precision)
         minima = minima.take(np.unique(minima.points, return_index=True)[1])
         minima = minima.where(minima.cost < best.cost[block[minima.points]] * (1 + 1e-6))
         if len(minima):
@@ -59,17 +57,23 @@ def _worst_outliers(region: Region, mu: Floats, pi: Floats, M: int) -> Ints:
     """Of distinct laws (laws, K), the set that seems worst.
 
     It starts from the laws that are nearest to π. Then each place in turn takes the law that makes
-    the error cheapest.
+    the error cheapest. A first look at every law makes a short list for that.
     """
+
+    def costs(sets: Ints, precision: Precision) -> Floats:
+        laws = mu[sets].transpose(1, 2, 0)
+        copies = np.tile(pi[:, None], len(sets)), np.full(len(sets), M)
+        return _cheapest(region, laws, *copies, precision)[0].cost
+
     chosen = np.argsort(midpoint(mu, pi, axis=1)[0], kind="stable")[: region.outliers]
     for place in range(region.outliers):
         free = np.setdiff1d(np.arange(len(mu)), np.delete(chosen, place))
         free = free[np.unique(mu[free], axis=0, return_index=True)[1]]
         sets = np.tile(chosen, (len(free), 1))
         sets[:, place] = free
-        laws = mu[sets].transpose(1, 2, 0)
-        errors, _ = _cheapest(region, laws, np.tile(pi[:, None], len(sets)), np.full(len(sets), M))
-        chosen = sets[errors.cost.argmin()]
+        if len(sets) > _SHORT_LIST:
+            sets = sets[np.argsort(costs(sets, _FIRST_LOOK), kind="stable")[:_SHORT_LIST]]
+        chosen = sets[costs(sets, _PRECISION._replace(tolerance=1e-4)).argmin()]
     return chosen
 
 

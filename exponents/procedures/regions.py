@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints, blocks, rounded_counts
+from ..core.entropy import midpoint
 from ..core.hypothesis import Hypothesis
 from ..solvers.search import Candidates, Precision, local_minima, polished
 from .verdicts import Mistake
@@ -70,12 +71,37 @@ class Region(ABC):
         laws = [np.broadcast_to(mu, (len(outlying), *pi.shape)), np.tile(pi, (len(typical), 1, 1))]
         return Candidates.at_sources(np.vstack([outlying, typical]), np.concatenate(laws))
 
+    def tie(self, sources: Candidates) -> Candidates:
+        """The outlier that is nearest to π and one typical row both have the type ∝ √(μπ).
+
+        No test can tell which is which, so it errs there half the time.
+        """
+        cells = len(self.outlier_sizes)
+        tie = sources.take(np.arange(len(sources)))
+        if cells:
+            costs, middles = midpoint(tie.sources[:cells], tie.sources[-1], axis=1)
+            missed = costs.argmin(0)
+            each = np.arange(len(tie))
+            tie.cost = costs[missed, each]
+            tie.roots[missed, :, each] = np.sqrt(middles[missed, :, each])
+            tie.roots[cells] = tie.roots[missed, :, each].T
+        return tie
+
     def minima(self, sources: Candidates, precision: Precision) -> Candidates:
         """The errors that the search finds, the cheapest first."""
         precision = precision._replace(grain=self.grain)
         counts = self.counts_read(sources)
+        # In many dimensions, no random error descends as far as the tie does.
+        tie = self.tie(sources)
+        guesses = tie.where(tie.cost < np.inf)
         return local_minima(
-            sources, self.margin, counts, precision, self.may_be_rough, self.depends_on_order
+            sources,
+            guesses,
+            self.margin,
+            counts,
+            precision,
+            self.may_be_rough,
+            self.depends_on_order,
         )
 
     def polished(self, tables: Candidates, precision: Precision) -> Candidates:

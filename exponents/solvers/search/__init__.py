@@ -16,11 +16,11 @@ import numpy as np
 
 from ...core.arrays import Floats, ranks
 from ...core.entropy import midpoint
-from .candidates import Candidates, Margin
+from .candidates import Candidates, Margin, margins_at
 from .descent import Precision, descend, repeats
 from .evolution import Population
 from .regrouping import regrouped, reordered
-from .scattering import into_islands, kinds, scattered
+from .scattering import along_axes, into_islands, kinds, scattered
 
 __all__ = ["Candidates", "Margin", "Precision", "local_minima", "polished"]
 
@@ -29,6 +29,7 @@ __all__ = ["Candidates", "Margin", "Precision", "local_minima", "polished"]
 _RAYS_PER_DIMENSION = 100
 _MOST_HOPS = 6  # from the best error to a better one; it seldom takes more than two
 _WORK = 2e6  # the counts that one stage may show the test at one point, give or take: 0.1 s
+_TABLES_PER_RAY = 6  # the origin of a face, the ray's two ends, and a few in between
 _ROUGH_ISLANDS = 6
 
 
@@ -58,6 +59,8 @@ class _Search:
         return least
 
     def _polish(self, errors: Candidates) -> None:
+        if not len(errors):
+            return
         minima, in_a_corner = descend(errors, self.margin, self.precision, self._least_costs())
         self.found = Candidates.join([self.found, minima])
         self.is_rough[minima.points[in_a_corner]] = True
@@ -70,29 +73,39 @@ class _Search:
         """Move rows from cell to cell, in the errors that are near the best."""
         errors = self.found.where(~repeats(self.found))
         errors = errors.where(ranks(errors.points, errors.cost) < 3)
-        if len(improved := regrouped(errors, self.margin)):
-            self._polish(improved)
+        self._polish(regrouped(errors, self.margin))
 
     def reorder(self) -> None:
         """Put the rows of each error in other places."""
-        if len(improved := reordered(self.found.where(~repeats(self.found)), self.margin)):
-            self._polish(improved)
+        self._polish(reordered(self.found.where(~repeats(self.found)), self.margin))
 
-    def _scattered(self, about: Candidates, rays_per_dimension: int) -> Candidates:
-        count = min(rays_per_dimension * self.dimension, max(self.affordable, self.dimension))
-        return scattered(about, int(count), self.reach, self.margin, self.rng)
+    def _scattered(self, about: Candidates, effort: float = 1.0) -> Candidates:
+        affordable = max(self.affordable / _TABLES_PER_RAY, self.dimension)
+        count = min(_RAYS_PER_DIMENSION * self.dimension, affordable)
+        return scattered(
+            about, int(self.precision.effort * effort * count), self.reach, self.margin, self.rng
+        )
 
-    def explore(self, about: Candidates, rays_per_dimension: int) -> None:
-        """Steps 1 to 3, about one table for each of some points."""
-        errors = self._scattered(about, rays_per_dimension)
+    def _evolved(self, errors: Candidates, about: Candidates) -> Candidates:
+        """Step 2, for errors that were scattered about one table for each of some points."""
         if not len(errors):
-            return
+            return errors
         before = about.roots.take(np.searchsorted(about.points, errors.points), -1)
         # A step of one descent asks about four tables for each dimension.
-        islands = int(np.clip(self.affordable / (4 * self.dimension), 4, 16))
+        affordable = min(self.affordable / (4 * self.dimension), 16)
+        islands = max(int(self.precision.effort * affordable), 4)
         population = Population(into_islands(errors, kinds(errors, before), islands, 6), 6)
         population.evolve(min(self.dimension, 15), 0.6, self.margin, self.rng)
-        self._polish(population.best())
+        return population.best()
+
+    def explore(self, guesses: Candidates) -> None:
+        """Steps 1 to 3. The guesses that err descend too."""
+        if len(guesses):
+            margins = margins_at(self.margin, guesses.roots, guesses.sizes, guesses.shuffles)
+            guesses = guesses.where(margins >= 0)
+        on_axes = along_axes(self.tables, self.reach, self.margin)
+        errors = Candidates.join([on_axes, self._scattered(self.tables)])
+        self._polish(Candidates.join([guesses, self._evolved(errors, self.tables)]))
 
     def hop(self) -> None:
         """Step 4."""
@@ -104,7 +117,8 @@ class _Search:
             if not gained.any():
                 break
             last_costs[best.points] = best.cost
-            self.explore(best.where(gained), _RAYS_PER_DIMENSION // 4)
+            best = best.where(gained)
+            self._polish(self._evolved(self._scattered(best, effort=1 / 4), best))
 
     def evolve_at_length(self) -> None:
         """Step 5. It takes about 4D members and 40D generations, and is left out if it cannot have
@@ -114,7 +128,7 @@ class _Search:
         generations = int(min(wanted, 350, 2 * self.affordable / (_ROUGH_ISLANDS * members)))
         if not self.is_rough.any() or generations < wanted / 10:
             return
-        errors = self._scattered(self.tables.where(self.is_rough), _RAYS_PER_DIMENSION)
+        errors = self._scattered(self.tables.where(self.is_rough))
         islands = self.rng.integers(_ROUGH_ISLANDS, size=len(errors))
         population = Population(into_islands(errors, islands, _ROUGH_ISLANDS, members), members)
         population.evolve(generations, 0.2, self.margin, self.rng)
@@ -134,6 +148,7 @@ def _distinct(errors: Candidates) -> Candidates:
 @np.errstate(all="ignore")
 def local_minima(
     tables: Candidates,
+    guesses: Candidates,
     margin: Margin,
     counts: int,
     precision: Precision,
@@ -142,14 +157,17 @@ def local_minima(
 ) -> Candidates:
     """Errors of each point, the cheapest first. A point at which none is found has none.
 
-    `tables` is `Candidates.at_sources`, with the outliers' cells first. The test reads about so
-    many `counts` of a table. Step 5 is taken only if `thorough`. `reorder` is for a test that
-    depends on the rows' order. The result is the same on every call.
+    `tables` is `Candidates.at_sources`, with the outliers' cells first, and `guesses` may be
+    errors. The test reads about so many `counts` of a table. Step 5 is taken only if `thorough`.
+    `reorder` is for a test that depends on the rows' order. The result is the same on every call.
     """
     search = _Search(tables, margin, counts, precision)
-    search.explore(tables, _RAYS_PER_DIMENSION)
+    search.explore(guesses)
     if reorder:
         search.reorder()
+    if precision.effort < 1:
+        search.regroup()
+        return _distinct(search.found)
     search.hop()
     if thorough:
         search.evolve_at_length()

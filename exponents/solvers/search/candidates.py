@@ -81,7 +81,8 @@ class Candidates(Batch):
         return movable / (2 * np.sqrt(np.maximum(self.sizes, 1)))[:, None]
 
     def cost_at(self, roots: Floats) -> Floats:
-        costs = np.einsum("cn,cn->n", self.sizes, divergence(roots**2, self.sources, 1))
+        divergences = divergence(roots**2, self.sources, axis=1, to_rank=True)
+        costs = np.einsum("cn,cn->n", self.sizes, divergences)
         return np.where(np.isnan(roots[:, 0].sum(0)), np.inf, costs)
 
     def erring_at(self, roots: Floats, errs: Bools) -> Self:

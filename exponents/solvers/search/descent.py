@@ -26,6 +26,7 @@ class Precision(NamedTuple):
     tolerance: float  # a descent ends when it gains less than this share of the cost
     grain: float = 0.0  # the least change of z that the test can feel, if it rounds to counts
     slack: float = 0.0  # minima that cost this much more than the cheapest are wanted too
+    effort: float = 1.0  # below 1 it is a first look: that share of the rays, and no hops
 
 
 def _tied(errors: Candidates) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints, blocks, ranks
-from .candidates import Candidates, Margin, dot
+from .candidates import Candidates, Margin, dot, margins_at
 from .rays import Rays
 
 _ON_ANOTHER_FACE = 0.3  # the share of the rays
@@ -31,24 +31,38 @@ def random_blocks(shape: tuple[int, ...], rng: np.random.Generator) -> Bools:
     return _random_subsets(C, N, rng)[:, None] & _random_subsets(K, N, rng)
 
 
-def _random_faces(tables: Candidates, rng: np.random.Generator) -> Bools:
-    """Their own faces; but in some, one symbol leaves some of the cells, or comes back to them."""
+def _random_faces(tables: Candidates, share: float, rng: np.random.Generator) -> Bools:
+    """Their own faces; but in a share of them, one symbol leaves some cells, or comes back."""
     C, K, N = tables.roots.shape
     # Rare symbols are the likeliest to be absent, so the rank is about log-uniform.
     by_rarity = np.argsort(np.einsum("cn,ckn->kn", tables.sizes, tables.sources), axis=0)
     symbols = by_rarity[((K + 1) ** rng.random(N) - 1).astype(int), np.arange(N)]
     cells = rng.random((C, 1, N)) < 1.2 * rng.random(N)  # all of them, one time in six at least
-    flipped = cells & (np.arange(K)[:, None] == symbols) & (rng.random(N) < _ON_ANOTHER_FACE)
+    flipped = cells & (np.arange(K)[:, None] == symbols) & (rng.random(N) < share)
     faces = ((tables.roots > 0) ^ flipped) & (tables.sources > 0)
     return np.where(faces.any(1, keepdims=True), faces, tables.roots > 0)
 
 
-def _scattered_once(
+def _in_random_orders(tables: Candidates, rng: np.random.Generator) -> Candidates:
+    """But an error keeps the order of its rows."""
+    is_new = tables.cost == np.inf
+    shuffles = np.where(is_new, rng.integers(2**31, size=len(tables)), tables.shuffles)
+    return replace(tables, shuffles=shuffles)
+
+
+def _at_origins(tables: Candidates, margin: Margin, rng: np.random.Generator) -> Candidates:
+    """The cheapest table of a face may err by itself, and that takes only one call to see."""
+    origins = tables.origins(_random_faces(tables, 1.0, rng))
+    errs = np.flatnonzero(margins_at(margin, origins, tables.sizes, tables.shuffles) >= 0)
+    return tables.take(errs).erring_at(origins.take(errs, -1), np.ones(len(errs), bool))
+
+
+def _on_rays(
     tables: Candidates, reach: Floats, margin: Margin, rng: np.random.Generator
 ) -> Candidates:
     shape = tables.roots.shape
     N = len(tables)
-    origins = tables.origins(_random_faces(tables, rng))
+    origins = tables.origins(_random_faces(tables, _ON_ANOTHER_FACE, rng))
     scale = tables.scale(origins)
     own = np.where((scale > 0) & (tables.roots > 0), (tables.roots - origins) / scale, 0)
 
@@ -60,9 +74,7 @@ def _scattered_once(
     z = own / np.sqrt(dot(own, own) + 1e-300) + rng.uniform(0.2, 1.2, N) * np.nan_to_num(kicks)
     z = np.nan_to_num(z * reach / np.sqrt(dot(z, z)))
 
-    is_new = tables.cost == np.inf
-    shuffles = np.where(is_new, rng.integers(2**31, size=N), tables.shuffles)
-    rays = Rays(replace(tables, shuffles=shuffles), origins, scale, z)
+    rays = Rays(tables, origins, scale, z)
     errors = rays.errors_at(rays.crossings(margin, 0, 1, _ROUGHLY))
     return errors.where(errors.cost < np.inf)
 
@@ -70,15 +82,32 @@ def _scattered_once(
 def scattered(
     tables: Candidates, count: int, reach: Floats, margin: Margin, rng: np.random.Generator
 ) -> Candidates:
-    """The errors on so many rays about each table, out to a ‖z‖ of `reach` at its point.
-
-    A ray about an error leans towards it, and keeps its rows' order. Any other has a random order.
-    """
+    """The errors on so many rays about each table, out to a ‖z‖ of `reach` at its point; and at
+    the origins of as many faces. A ray about an error leans towards it."""
     copies = np.arange(len(tables)).repeat(count)
     found = [tables.take(copies[:0])]
-    for block in blocks(len(copies), tables.roots[..., 0].size // 2 + 1):
-        part = tables.take(copies[block])
-        found.append(_scattered_once(part, reach[part.points], margin, rng))
+    for block in blocks(len(copies), tables.roots[..., 0].size):
+        part = _in_random_orders(tables.take(copies[block]), rng)
+        found += [_at_origins(part, margin, rng), _on_rays(part, reach[part.points], margin, rng)]
+    return Candidates.join(found)
+
+
+def along_axes(tables: Candidates, reach: Floats, margin: Margin) -> Candidates:
+    """The errors in which one typical row has more or less of one symbol.
+
+    Each symbol may have a minimum of its own, and among many symbols random rays would miss some.
+    """
+    C, K, points = tables.roots.shape
+    found = [tables.take(np.arange(0))]
+    for block in blocks(2 * K * points, C * K):
+        places, symbols, signs = np.unravel_index(block, (points, K, 2))
+        part = tables.take(places)
+        first_typical = (part.sources == part.sources[-1]).all(1).argmax(0)
+        z = np.zeros(part.roots.shape)
+        z[first_typical, symbols, np.arange(len(block))] = (2 * signs - 1) * reach[part.points]
+        rays = Rays(part, part.roots, part.scale(part.roots), z)
+        errors = rays.errors_at(rays.crossings(margin, 0, 1, _ROUGHLY / 5))
+        found.append(errors.where(errors.cost < np.inf))
     return Candidates.join(found)
 
 
