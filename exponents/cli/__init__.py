@@ -1,5 +1,7 @@
 """The command line: arguments, files and printing, but no mathematics."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -32,6 +34,10 @@ def _fail(message: str, status: int = 2) -> NoReturn:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. Bad input gives one line on standard error, and exit status 2."""
+    # Importing and compiling make millions of lasting objects, and looking them over for garbage
+    # would take a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe lacks many characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -24,6 +24,8 @@ _patience = 0.8
 """The seconds that this process may still spend in uncompiled loops. Numba takes about half of
 that to load a loop from its cache, and from one to ten times it to compile one."""
 
+_PATIENCE_WITH_NUMBA = 0.02  # once that is running, a further loop loads in about this time
+
 _HELPERS: list[Callable[..., object]] = []
 
 
@@ -89,7 +91,9 @@ def compiled(steps: Callable[..., float] | None = None) -> Callable[[Function], 
                     result = function(*arguments)
                 _patience -= time.perf_counter() - start
                 return result
-            dispatcher = dispatcher or _dispatcher(function)
+            if dispatcher is None:
+                dispatcher = _dispatcher(function)
+                _patience = min(_patience, _PATIENCE_WITH_NUMBA)
             return dispatcher(*arguments)
 
         return cast(Function, run)

@@ -12,7 +12,7 @@ from ...core.probability import Probability
 from ...core.sums import Sums
 from ..experiment import Experiment
 from ..running import PRECISION, Runner, Sampler
-from .alias import draw_tables
+from .alias import aliases_pay, draw_tables
 
 MOST_PLAIN_WORK = 4 * 10**8
 """For one estimate, unless its trials are given: a few seconds."""
@@ -30,8 +30,13 @@ def tables(experiment: Experiment, trials: int, rng: np.random.Generator) -> Ite
     law_of_row = np.zeros(model.M, np.int64)
     law_of_row[truth] = 1 + np.arange(len(truth)) if model.distinct else 1
     batch = _COUNTS_AT_ONCE // experiment.table_size + 1
+    by_aliases = aliases_pay(laws, experiment.n, trials * model.M)
     for start in range(0, trials, batch):
-        yield draw_tables(laws, law_of_row, experiment.n, min(batch, trials - start), rng)
+        size = min(batch, trials - start)
+        if by_aliases:
+            yield draw_tables(laws, law_of_row, experiment.n, size, rng)
+        else:
+            yield rng.multinomial(experiment.n, laws[law_of_row], (size, model.M))
 
 
 def sample(experiment: Experiment, trials: int, rng: np.random.Generator) -> Sums:

@@ -15,7 +15,7 @@ from ...core.arrays import TINY, Floats, Ints
 from ...core.compiled import compiled
 
 _MOST_ENTRIES = 2**22  # 40 MB; beyond that, a look-up would wait on memory
-_FEWEST_COUNTS = 20_000  # NumPy draws so many in a millisecond, with no table to build
+_FEWEST_COUNTS = 150_000  # NumPy draws so many in 10 ms, which is enough for a pilot run
 
 Shorts = NDArray[np.int16]
 
@@ -93,15 +93,18 @@ def _look_up(
                 tables[b, j, y + 1] = left - count
 
 
+def aliases_pay(laws: Floats, n: int, rows: int) -> bool:
+    """Whether so many rows are drawn sooner from tables than by NumPy, which has none to build."""
+    entries = len(laws) * (laws.shape[1] - 1) * (n + 1) ** 2
+    return 0 < entries <= _MOST_ENTRIES and rows * laws.shape[1] >= _FEWEST_COUNTS
+
+
 def draw_tables(
     laws: Floats, law_of_row: Ints, n: int, trials: int, rng: np.random.Generator
 ) -> Ints:
     """Tables of shape (trials, M, K), whose row j counts n samples from `laws[law_of_row[j]]`."""
     M = len(law_of_row)
     K = laws.shape[1]
-    entries = len(laws) * (K - 1) * (n + 1) ** 2
-    if not 0 < entries <= _MOST_ENTRIES or trials * M * K < _FEWEST_COUNTS:
-        return rng.multinomial(n, laws[law_of_row], (trials, M))
     tables = np.empty((trials, M, K), np.int64)
     uniforms = rng.random((K - 1, M, trials))
     _look_up(*_cached_tables(laws.tobytes(), K, n), law_of_row, n, uniforms, tables)
