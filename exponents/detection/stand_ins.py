@@ -70,5 +70,7 @@ class StandIns(NamedTuple):
         """A critical value is off by about 0.1, since 100 draws pass it. That moves log P by 0.1
         times its slope, whose square is about −log P where P is near 1, and 1 − (log P)/4 further
         down. The stand-ins' errors are independent."""
+        if np.isinf(self.critical_excesses).all():  # the draws decide nothing
+            return 0.0
         squared_sensitivity = min(-log_probability, 1 - log_probability / 4)
         return 0.1 * np.sqrt(squared_sensitivity / len(self.critical_excesses))

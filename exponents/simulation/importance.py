@@ -1,4 +1,4 @@
-"""Importance sampling: each stratum is sampled from its tilt if that serves, and else from urns.
+"""Importance sampling: of a stratum from its tilt if that serves, and else from urns or shells.
 
 Where a tilt does not serve, the reason goes to the logger "exponents", at the level INFO.
 """
@@ -16,8 +16,9 @@ from .experiment import Experiment
 from .mixture import mixture_sampler
 from .plan import Plan
 from .running import ROUGH, Runner
+from .shells import shell_sampler
 from .tilted import Tilting, tilted_sampler
-from .weighting import Completion, WholeTables
+from .weighting import Completion, StratumSampler, WholeTables
 
 _log = logging.getLogger("exponents")
 
@@ -41,6 +42,12 @@ def _completion(experiment: Experiment, stratum: Stratum, tilting: Tilting | Non
     return WholeTables(experiment, stratum)
 
 
+def _adaptive(stratum: Stratum, completion: Completion) -> StratumSampler:
+    if stratum.shell is None or np.count_nonzero(stratum.hypothesis.model.pi) < 2:
+        return mixture_sampler(stratum, completion)
+    return shell_sampler(stratum, stratum.shell, completion)
+
+
 def plan_for(
     experiment: Experiment, tilting: Tilting, completion: Completion, runner: Runner
 ) -> Plan:
@@ -53,8 +60,8 @@ def plan_for(
 
     sampler = tilted_sampler(tilting, completion)
     if sampler is None:
-        _log.info("no tilt of the counts reaches the errors, so they are sampled from urns")
-        return Plan([mixture_sampler(stratum, completion)])
+        _log.info("no tilt of the counts reaches the errors, so a proposal is fitted to them")
+        return Plan([_adaptive(stratum, completion)])
 
     plan = Plan([sampler]).after_a_pilot(runner.rng, runner.is_rough)
     # On many symbols, and on the thin shell of false alarms, urns are worse than any tilt.
@@ -96,7 +103,7 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
     plans = []
     for stratum in strata:
         if stratum.pairwise is None:
-            plans.append(Plan([mixture_sampler(stratum, _completion(experiment, stratum, None))]))
+            plans.append(Plan([_adaptive(stratum, _completion(experiment, stratum, None))]))
         else:
             tilting = Tilting(stratum, stratum.pairwise)
             completion = _completion(experiment, stratum, tilting)

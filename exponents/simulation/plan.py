@@ -16,7 +16,6 @@ from ..core.arrays import Floats
 from ..core.probability import Probability
 from ..core.progress import with_progress
 from ..core.sums import Sums
-from .mixture import MixtureSampler
 from .running import Sampler
 from .weighting import TESTED_COUNTS, StratumSampler, updated_shares
 
@@ -85,7 +84,7 @@ class Plan:
 
     @property
     def _is_tilted(self) -> bool:
-        return not any(isinstance(sampler, MixtureSampler) for sampler in self.samplers)
+        return not any(sampler.is_adaptive for sampler in self.samplers)
 
     @property
     def _drawn_counts(self) -> int:
@@ -136,8 +135,7 @@ class Plan:
             sampler = samplers[s]
             errors = sampler.draw(sizes[s], self.log_threshold, rng)
             parts[s] = Sums.of_logs(sizes[s], errors.log_weights)
-            if isinstance(sampler, MixtureSampler):
-                samplers[s] = sampler.refitted(errors)
+            samplers[s] = sampler.refitted(errors)
         found = reduce(Sums.plus, parts)
         if found.log_sum == -np.inf:
             return Plan(samplers, pilots=self.pilots + 1)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property, singledispatch
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,7 +124,7 @@ class Simulator:
     def false_alarm(self, n: int, method: Method, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
         runner = replace(runner, share_of_budget=_BUDGET_OF_FALSE_ALARMS)
-        if self.model.false_alarm == "vanishing":  # they are minute, so their digits matter less
+        if not isinstance(self.model.false_alarm, Real):  # they are minute, so digits matter less
             runner = replace(runner, precision=2 * PRECISION)
         experiment = self.experiment(n, NO_ROWS, Mistake.FALSE_ALARM)
         found = estimate(experiment, method, runner)

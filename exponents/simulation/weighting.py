@@ -9,12 +9,12 @@ cancel in the weights.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.special import logsumexp, xlogy
 
-from ..core.arrays import Floats, Ints, blocks, some
+from ..core.arrays import Bools, Floats, Ints, blocks, some
 from ..core.hypergeometric import rows_given_totals
 from ..procedures.hints.stratum import Stratum
 from .experiment import Experiment
@@ -83,12 +83,18 @@ class WholeTables(NamedTuple):
         return chances
 
 
-class Errors(NamedTuple):
-    """The trials that erred."""
+class Trials(NamedTuple):
+    """Those that are still in the running; and in the end, those that erred."""
 
     log_weights: Floats
     counts: Ints
-    log_parts: Floats  # (trials, proposals): log α_c Q_c(x)
+    working: Floats
+    """(trials, any): what a sampler learns from. For a mixture, it is each log α_c Q_c(x)."""
+
+    def take(self, index: Ints | Bools, log_factors: Floats | float) -> "Trials":
+        return Trials(
+            self.log_weights[index] + log_factors, self.counts[index], self.working[index]
+        )
 
 
 def russian_roulette(
@@ -99,6 +105,8 @@ def russian_roulette(
     A trial below the threshold survives with the chance weight/threshold. Dividing its weight by
     that chance leaves the mean as it was. The threshold is lowered to spare the heaviest few.
     """
+    if log_threshold == -np.inf:
+        return np.arange(len(log_weights)), np.zeros(len(log_weights))
     if spared:
         log_threshold = np.sort(log_weights)[-spared:].min(initial=log_threshold)
     log_chances = np.minimum(log_weights - log_threshold, 0)
@@ -112,6 +120,12 @@ class StratumSampler:
     completion: Completion
     proposals: list[Proposal]
     shares: Floats  # α, of all the trials: so they sum to 1 over all the strata
+
+    is_adaptive: ClassVar[bool] = False
+    """Whether it learns from pilot runs."""
+
+    def refitted(self, errors: Trials) -> Self:
+        return self
 
     def with_share(self, share: float) -> Self:
         return replace(self, shares=self.shares * share / self.shares.sum())
@@ -144,30 +158,38 @@ class StratumSampler:
                 log_parts[others, c] = np.log(self.shares[c]) + proposal.log_density(counts[others])
         return log_parts
 
-    def draw(self, trials: int, log_threshold: float, rng: np.random.Generator) -> Errors:
+    def log_true(self, counts: Ints) -> Floats:
+        """log(copies·P(x))."""
+        return np.einsum("bry->b", xlogy(counts, self.stratum.sources)) + self.stratum.log_copies
+
+    def draw(self, trials: int, log_threshold: float, rng: np.random.Generator) -> Trials:
         """Run trials. Before each of the two dear steps, the light ones play Russian roulette."""
         counts, origins, log_own_parts = self._propose(trials, rng)
-        log_true = np.einsum("bry->b", xlogy(counts, self.stratum.sources))
-        log_true += self.stratum.log_copies
-        spared = int(_SPARED * trials)
+        log_true = self.log_true(counts)
 
         # A trial's own proposal alone gives an upper bound on its weight.
+        spared = int(_SPARED * trials)
         kept, log_chances = russian_roulette(log_true - log_own_parts, log_threshold, spared, rng)
-        counts = counts[kept]
-        log_parts = self._all_parts(counts, origins[kept], log_own_parts[kept])
+        log_parts = self._all_parts(counts[kept], origins[kept], log_own_parts[kept])
         log_weights = log_true[kept] - log_chances - logsumexp(log_parts, axis=1)
+        return self.tested(Trials(log_weights, counts[kept], log_parts), trials, log_threshold, rng)
 
+    def tested(
+        self, weighed: Trials, trials: int, log_threshold: float, rng: np.random.Generator
+    ) -> Trials:
+        """The errors among the `weighed`, which are what is left of so many trials."""
+        log_weights = weighed.log_weights
+        spared = int(_SPARED * trials)
         # At a threshold of Σ weights/k, at most k trials survive on average.
         affordable = trials * TESTED_COUNTS / self.completion.counts_per_trial
         if self.stratum.screen is not None and len(log_weights) > affordable:
             log_threshold = max(log_threshold, logsumexp(log_weights) - np.log(affordable))
             spared = min(spared, int(affordable / 2))
         kept, log_chances = russian_roulette(log_weights, log_threshold, spared, rng)
+        survivors = weighed.take(kept, -log_chances)
 
-        chances = self.completion.chances(counts[kept], rng) if len(kept) else np.zeros(0)
-        erred = chances > 0
-        log_weights = log_weights[kept][erred] - log_chances[erred] + np.log(chances[erred])
-        return Errors(log_weights, counts[kept][erred], log_parts[kept][erred])
+        chances = self.completion.chances(survivors.counts, rng) if len(kept) else np.zeros(0)
+        return survivors.take(chances > 0, np.log(chances[chances > 0]))
 
 
 def updated_shares(before: Floats, aim: Floats, kept_even: float) -> Floats:

@@ -52,6 +52,9 @@ class Stratum(ABC):
 
     pairwise: PairwiseError | None = None
 
+    shell: float | None = None
+    """For a false alarm that has no direction of its own: about the cost at which it comes."""
+
     @abstractmethod
     def chance(self, verdicts: Verdicts, tables: Ints) -> Floats:
         """The chance, on each whole table, of a mistake that falls in this stratum."""

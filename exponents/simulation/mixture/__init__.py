@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from ...core.arrays import Floats
 from ...procedures.hints.stratum import Stratum
-from ..weighting import Completion, Errors, Proposal, StratumSampler, updated_shares
+from ..weighting import Completion, Proposal, StratumSampler, Trials, updated_shares
 from .fitting import FEWEST_ERRORS, fitted_proposals
 from .normal import RoundedNormal
 from .urns import Urns
@@ -29,6 +29,8 @@ class MixtureSampler(StratumSampler):
     guesses: int
     """So many of the first proposals were not fitted, and are never dropped."""
 
+    is_adaptive = True
+
     def taught_by(self, earlier: StratumSampler) -> Self:
         if not isinstance(earlier, MixtureSampler) or earlier.guesses != self.guesses:
             return super().taught_by(earlier)
@@ -36,13 +38,13 @@ class MixtureSampler(StratumSampler):
         moved = [proposal.moved_to(self.stratum) for proposal in fitted]
         return replace(self, proposals=[*self.proposals, *moved], shares=earlier.shares)
 
-    def refitted(self, errors: Errors) -> Self:
+    def refitted(self, errors: Trials) -> Self:
         """Shift the shares to the proposals that drew these errors, and add some like them."""
         if len(errors.counts) < FEWEST_ERRORS:
             return self
         # A proposal earns half by its part of the estimate, as in the EM algorithm, and half by
         # its part of the variance, which guards the tails.
-        responsibilities = softmax(errors.log_parts, axis=1)
+        responsibilities = softmax(errors.working, axis=1)
         of_the_mean = softmax(errors.log_weights) @ responsibilities
         of_the_variance = np.sqrt(
             self.shares * (softmax(2 * errors.log_weights) @ responsibilities)
@@ -96,11 +98,6 @@ def _first_guesses(stratum: Stratum) -> list[Proposal]:
             uneven(shell, 1 + dispersion / 3, 2),
             uneven(shell, dispersion, 2 + dispersion.max() / M),  # the rest gives way by 1/M
         ]
-        if len(straying) > 1 and not hypothesis.has_outliers:
-            # Rows that are named as one set are alike. If each must pass a threshold by itself,
-            # they go further than if they add up their evidence.
-            alike = (uneven(shell, factor * dispersion, 1.3) for factor in (1, 2, 4))
-            guesses += [urns._replace(shared=True) for urns in alike]
     return guesses
 
 

@@ -25,7 +25,7 @@ _WIDENING = 0.4  # of a dispersion, over the root of its degrees of freedom
 _SHRINKAGE = 1.5  # times James and Stein's, since the pilot's own noise is understated
 
 
-def _tempered(log_weights: Floats, enough: float) -> Floats:
+def tempered(log_weights: Floats, enough: float) -> Floats:
     """The weights, raised to a power at which a few do not swamp the others.
 
     The effective number of errors is 1/Σ w². See Koblents and Míguez, Statistics and Computing
@@ -89,10 +89,10 @@ def _fitted_urns(stratum: Stratum, weights: Floats, counts: Ints) -> list[Propos
 
 
 def fitted_proposals(stratum: Stratum, log_weights: Floats, counts: Ints) -> list[Proposal]:
-    proposals = _fitted_urns(stratum, _tempered(log_weights, FEWEST_ERRORS), counts)
+    proposals = _fitted_urns(stratum, tempered(log_weights, FEWEST_ERRORS), counts)
     free_counts = int(np.count_nonzero(stratum.sources)) - len(stratum.sources)
     # A covariance takes four or five errors for each free count.
     if 0 < free_counts <= min(_MOST_CORRELATED, len(counts) / 5):
-        weights = _tempered(log_weights, FEWEST_ERRORS + 4 * free_counts)
+        weights = tempered(log_weights, FEWEST_ERRORS + 4 * free_counts)
         proposals += RoundedNormal.fitted(stratum, weights, counts)
     return proposals
