@@ -31,6 +31,7 @@ _POLISHED_WITHIN = 0.7
 _UNCHANGED_WITHIN = 0.2
 
 _MOST_CENTRES = 12  # each takes a share of the pilot runs, and a few hundred trials teach little
+_SPIKE = 0.8  # the share of a row's score that one symbol has, in a spike
 _WITNESS_TRIALS = 3000
 _FEWEST_ERRORS = 25  # for a count that is good to 20%
 _MOST_FOLLOWED = 12  # of the errors, the cheapest
@@ -170,7 +171,11 @@ def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]
         return screened(centres, None)
     from .tilted import Tilting  # SciPy loads on first use
 
-    (whole,) = screened(centres[:1], pairwise)
     parts = screened(centres, None)
     places = [part.lengths[:, None] * part.centres[0] for part in parts]
-    return [whole] if Tilting(whole, pairwise).is_one_mode_about(places) else parts
+    _, b, rest = pairwise.a_b_and_rest(places[0])
+    with np.errstate(all="ignore"):
+        terms = pairwise.score(b, rest)
+    pairwise = replace(pairwise, has_spikes=terms.max() > _SPIKE * terms.sum())
+    (whole,) = screened(centres[:1], pairwise)
+    return [whole] if Tilting(whole, pairwise).serves(places) else parts

@@ -49,6 +49,9 @@ class PairwiseError:
     place_of_b: int
     margin: float = 0.0
 
+    has_spikes: bool = False
+    """Whether b errs by a great excess of any one symbol, as it may if scores outgrow costs."""
+
     exact_differences: Callable[[Floats, Floats, Floats], Floats] | None = None
     """The terms of Δ, from a, b and r, if those that `score` gives are only close to them."""
 

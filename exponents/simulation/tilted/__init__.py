@@ -54,10 +54,11 @@ class Tilting:
             return None
         return self.rough_rivals.overlap(self.saddle)
 
-    def is_one_mode_about(self, centres: list[Floats]) -> bool:
-        """Whether the tilt is nearly normal, and reaches each of these counts of the places."""
+    def serves(self, centres: list[Floats]) -> bool:
+        """Whether the tilt reaches each of these counts of the places; and is nearly normal, unless
+        it is made for spikes."""
         tilt = self.saddle
-        if tilt is None or not is_nearly_normal(tilt, B):
+        if tilt is None or not (self.pairwise.has_spikes or is_nearly_normal(tilt, B)):
             return False
         return all(tilt.reaches(self.pairwise.a_b_and_rest(counts)) for counts in centres)
 

@@ -1,15 +1,20 @@
 """The saddlepoint of a pairwise error: the tilt under which the score difference has its margin
 as its mean, and each row has its length. Newton's method needs a start, which is found here."""
 
+from functools import partial
+
 import numpy as np
 
-from ...core.arrays import Floats
-from ...procedures.hints.pairwise import PairwiseError
+from ...core.arrays import Floats, Ints
+from ...procedures.hints.pairwise import ALL_SYMBOLS, PairwiseError, SymbolScores
 from ...procedures.hints.stratum import Stratum
 from .grid import HALF_WIDTH, NODES
 from .tilt import REST, TOTALS_AND_DIFFERENCE, A, B, Tilt
 
 _MOST_TABULATED = 5 * 10**6  # symbols × nodes × nodes: 40 MB an array
+
+_CAP = 1.3
+"""Times the spike's score at the centre. At 1 the weights' second moment is half as large again."""
 
 
 def straying_row(stratum: Stratum, pairwise: PairwiseError) -> int:
@@ -61,6 +66,29 @@ def _from_the_centre(stratum: Stratum, pairwise: PairwiseError, sources: Floats)
     return start.solved(TOTALS_AND_DIFFERENCE)
 
 
+def _capped(
+    score: SymbolScores, cap: float, x: Floats, r: Floats, symbols: Ints | slice = ALL_SYMBOLS
+) -> Floats:
+    return np.minimum(score(x, r, symbols), cap)
+
+
+def _with_spikes(stratum: Stratum, pairwise: PairwiseError, sources: Floats) -> Tilt | None:
+    """A score that outgrows the cost has no tilt, which would drive one count to its very end.
+
+    So each symbol's score is capped, a little above what an error needs. The tilt then gives each
+    symbol its chance of a spike of that size. If none has one, the last count does.
+    """
+    centre = pairwise.a_b_and_rest(stratum.lengths[:, None] * stratum.centres[0])
+    cap = _CAP * pairwise.score(centre[B], centre[REST]).max()
+    deviations = np.sqrt(1.5 * centre + 0.5)
+    centre[B] = sources[B]
+    farthest = np.sqrt(2 * stratum.least_cost)  # in deviations
+    deviations[B] = (1 + farthest / HALF_WIDTH) * np.sqrt(sources[B] + 1)
+    score = partial(_capped, pairwise.score, cap)
+    start = Tilt.about(score, sources, np.array([0, 0, 0, 0.3, 0.3]), centre, deviations)
+    return start.solved(TOTALS_AND_DIFFERENCE, regrid=False)
+
+
 def _towards_mu(pairwise: PairwiseError, sources: Floats) -> Tilt | None:
     """With no outlier and μ known, the rows have one direction to go, and the grids follow them.
 
@@ -102,6 +130,8 @@ def saddle(stratum: Stratum, pairwise: PairwiseError) -> Tilt | None:
     """None if there is no such tilt, as when the counts are too few or the errors lie at an
     edge."""
     sources = pairwise.a_b_and_rest(stratum.lengths[:, None] * stratum.sources)
+    if pairwise.has_spikes:
+        return _with_spikes(stratum, pairwise, sources)
     if stratum.hypothesis.has_outliers:
         return _from_the_centre(stratum, pairwise, sources)
     if pairwise.known_mu is not None:
