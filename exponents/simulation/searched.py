@@ -155,27 +155,34 @@ def _centres_of(experiment: Experiment, errors: Candidates) -> list[Centre]:
     return without_covered(experiment.hypothesis, found)[:_MOST_CENTRES]
 
 
-def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]:
-    """One for each centre; or one in all, if the tilt of a pairwise error reaches every centre."""
-    hypothesis, mistake = experiment.hypothesis, experiment.mistake
-    screen = experiment.hints.leader_screen
-    if screen is None:
-        return strata_near(hypothesis, mistake, centres, experiment.hints.names_the_highest)
-
-    def screened(centres: list[Centre], pairwise: PairwiseError | None) -> list[Stratum]:
-        strata = strata_near(hypothesis, mistake, centres, by_scores=True)
-        return [replace(s, screen=partial(screen, s), pairwise=pairwise) for s in strata]
-
-    pairwise = experiment.hints.pairwise(hypothesis)
-    if pairwise is None:
-        return screened(centres, None)
-    from .tilted import Tilting  # SciPy loads on first use
-
-    parts = screened(centres, None)
-    places = [part.lengths[:, None] * part.centres[0] for part in parts]
-    _, b, rest = pairwise.a_b_and_rest(places[0])
+def _has_a_spike(pairwise: PairwiseError, counts: Floats) -> bool:
+    _, b, rest = pairwise.a_b_and_rest(counts)
     with np.errstate(all="ignore"):
         terms = pairwise.score(b, rest)
-    pairwise = replace(pairwise, has_spikes=terms.max() > _SPIKE * terms.sum())
-    (whole,) = screened(centres[:1], pairwise)
-    return [whole] if Tilting(whole, pairwise).serves(places) else parts
+    return bool(terms.max() > _SPIKE * terms.sum())
+
+
+def strata_about(experiment: Experiment, centres: list[Centre]) -> list[Stratum]:
+    """One for each centre; but only one for all those that the tilt of a pairwise error reaches."""
+    hypothesis, mistake, hints = experiment.hypothesis, experiment.mistake, experiment.hints
+    screen = hints.leader_screen
+
+    def about(centres: list[Centre]) -> list[Stratum]:
+        strata = strata_near(hypothesis, mistake, centres, hints.names_the_highest)
+        return [replace(s, screen=partial(screen, s)) for s in strata] if screen else strata
+
+    # Where the rest lacks a symbol a score may jump, which no tilt can follow.
+    possible = experiment.model.pi > 0
+    on_a_face = [centre for centre in centres if not centre.typical[-1, possible].all()]
+    inside = [centre for centre in centres if centre.typical[-1, possible].all()]
+    pairwise = hints.pairwise(hypothesis)
+    if pairwise is None or not inside:
+        return about(centres)
+    from .tilted import Tilting  # SciPy loads on first use
+
+    counts = [stratum.lengths[:, None] * stratum.centres[0] for stratum in about(inside)]
+    pairwise = replace(pairwise, has_spikes=_has_a_spike(pairwise, counts[0]))
+    tilted, *others = about([inside[0], *on_a_face])
+    if not Tilting(tilted, pairwise).serves(counts):
+        return about(centres)
+    return [replace(tilted, pairwise=pairwise), *others]

@@ -146,7 +146,7 @@ def without_covered(hypothesis: Hypothesis, centres: Sequence[Centre]) -> list[C
         table[0, hypothesis.truth] = hypothesis.n * centre.outliers
         table[0, hypothesis.typical] = hypothesis.n * centre.typical.repeat(centre.sizes, 0)
         is_behind = (_best_log_ratio(groups, table)[0] >= level - 1 for groups, level in planes)
-        is_near = (_cost_between(table[0], other) < table.shape[2] - 1 for other in kept_tables)
+        is_near = (_is_near(table[0], other) for other in kept_tables)
         if not (any(is_behind) or any(is_near)):
             kept.append(centre)
             kept_tables.append(table[0])
@@ -155,9 +155,14 @@ def without_covered(hypothesis: Hypothesis, centres: Sequence[Centre]) -> list[C
     return kept
 
 
-def _cost_between(counts: Floats, others: Floats) -> float:
-    """About Σ n·D between two tables, by Hellinger's distance, which is finite on a face too."""
-    return float(2 * np.sum((np.sqrt(counts) - np.sqrt(others)) ** 2))
+def _is_near(counts: Floats, others: Floats) -> bool:
+    """Whether two tables are less than K − 1 nats apart, and mostly lack the same symbols.
+
+    Hellinger's distance stands for Σ n·D, since it is finite on a face too.
+    """
+    cost = 2 * np.sum((np.sqrt(counts) - np.sqrt(others)) ** 2)
+    lacked, others_lacked = (np.median(table, axis=0) == 0 for table in (counts, others))
+    return bool(cost < counts.shape[1] - 1 and (lacked == others_lacked).all())
 
 
 def _best_log_ratio(groups: list[Group], tables: Floats | Ints) -> Floats:
