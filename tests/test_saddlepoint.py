@@ -71,7 +71,7 @@ def test_ordinary_models_are_sampled_from_their_tilt(K, M, caplog):
 def test_a_tilt_that_does_not_serve_is_logged(caplog):
     with caplog.at_level("INFO", "exponents"):
         ex.error_probability(ex.Model([0, 1], [1, 0], 3), 9, method="importance", trials=100)
-    assert "from urns" in caplog.text
+    assert "no tilt of the counts" in caplog.text
 
 
 @pytest.mark.parametrize(

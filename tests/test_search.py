@@ -253,3 +253,30 @@ def test_a_searched_curve_looks_different_and_keeps_its_colour():
     label = "MMD test (upper bound)"
     assert few[label].get_color() == more[label].get_color()
     assert more[label].get_markerfacecolor() == "white" != more["GL test"].get_markerfacecolor()
+
+
+def random_model(K, M, concentration=2):
+    return ex.Model(*np.random.default_rng([K, M]).dirichlet(np.full(K, concentration), 2), M)
+
+
+def test_on_many_symbols_the_search_descends_from_the_tie():
+    """Random errors alone end at 0.5756·2B. The cheaper one is checked here to be an error."""
+    model = random_model(100, 5)
+    found = ex.error_exponent(model, "mean")
+    rows = found.minimiser
+    types, sources = (a.repeat(rows.sizes, 0) for a in (rows.types, rows.sources))
+    assert errs("mean", types[:1], types[1:])
+    assert rel_entr(types, sources).sum() == close(found.value, 1e-9)
+    assert found.value < 0.564 * ex.optimal_exponent(model).value
+
+
+@pytest.mark.parametrize(
+    ("test", "K", "M", "n"),
+    [("mmd", 30, 10, 60), ("leave-one-out", 30, 10, 126), ("median", 20, 6, 150)],
+)
+def test_spikes_and_faces_among_many_symbols_against_plain_trials(test, K, M, n):
+    model = random_model(K, M)
+    plain = ex.error_probability(model, n, test=test, method="plain", trials=60_000, rng=0)
+    found = ex.error_probability(model, n, test=test, method="importance", trials=4000, rng=0)
+    error = np.hypot(plain.relative_error, found.relative_error)
+    assert abs(found.log_value - plain.log_value) < 3 * error < 0.3

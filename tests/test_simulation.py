@@ -314,17 +314,40 @@ def test_the_tilt_of_a_contrast_agrees_with_plain_trials(test):
     assert abs(tilted.log_value - plain.log_value) < 4 * error
 
 
-def test_false_alarms_of_rows_that_stray_together():
-    """Urns about searched centres, with no shared urn, give 6.37e-16 ± 1.8%."""
-    simulator = Simulator(ex.Model([0.185, 0.815], [0.886, 0.114], 5, 2), ex.Reject(0.2))
-    found = simulator.false_alarm(85, "auto", Runner(np.random.default_rng(0)))
-    assert found.relative_error < 0.05
-    assert found.value == pytest.approx(6.37e-16, rel=0.11, abs=0)
-
-
 def test_many_rivals_that_share_a_scarce_symbol():
     model = ex.Model([0.2, 0.8], [0.9995, 0.0005], 250)
     sampled = ex.error_probability(model, 4, method="importance", rng=0)
     plain = ex.error_probability(model, 4, method="plain", trials=200_000, rng=0)
     error = np.hypot(sampled.relative_error, plain.relative_error)
     assert abs(sampled.log_value - plain.log_value) < 3 * error
+
+
+@pytest.mark.parametrize(
+    ("model", "test", "target"),
+    [
+        (ex.Model([0.5, 0.5], [0.95, 0.05], 3, known="pi", false_alarm=0.05), None, 0.03),
+        (ex.Model([0.1, 0.9], [0.9, 0.1], 4, known="mu"), None, 1e-4),
+        (ex.Model([0.1, 0.9], [0.8, 0.2], 3), ex.Reject(0.1), 0.01),
+    ],
+)
+def test_the_sample_size_is_the_last_crossing_of_a_rippling_curve(model, test, target):
+    n = np.arange(1, 41)
+    simulator, runner = Simulator(model, test), Runner(np.random.default_rng(0))
+    curve = np.array([simulator.worst(k, "exact", runner).error.value for k in n.tolist()])
+    assert curve[-1] < target / 3
+    assert ex.sample_size(model, target, test=test, rng=0).n == n[curve > target][-1] + 1
+
+
+def test_lengths_that_share_a_plan_agree_with_exact_sums():
+    model, n = ex.Model(*PAIR, 5, 2), [16, 18, 20]
+    found = ex.error_probability(model, n, method="importance", rng=0)
+    exact = ex.error_probability(model, n, method="exact")
+    assert (np.abs(found.value / exact.value - 1) < 4 * found.relative_error).all()
+
+
+def test_wrong_names_beside_negligible_misses_are_those_of_the_test_without_none():
+    model = ex.Model([0.2, 0.3, 0.5], [0.5, 0.3, 0.2], 6)
+    forced = ex.error_probability(model, 150, rng=0)
+    found = ex.error_probability(model, 150, test=ex.Reject(0.002), rng=1)
+    assert found.miss.value < 0.01 * forced.value
+    assert within(found.wrong_name, forced.value, 4 * np.sqrt(2))

@@ -16,16 +16,9 @@ from ..procedures.verdicts import Verdicts
 from .iid import MOST_CACHED_NULLS, Null, comparable, tail_bound
 from .stand_ins import StandIns, keys_of
 
-
-class _Effort(NamedTuple):
-    """What a simulation spends on the null laws of one hypothesis."""
-
-    counts: int  # that it may draw
-    spacing: float  # of the stand-ins' lengths, in log n
-
-
-_USUAL = _Effort(10**7, 0.1)
-_ROUGH = _Effort(10**6, 0.5)
+# The counts that a simulation may draw for the null laws of one hypothesis, at its full effort.
+_FOR_OWN_MARGINS = 3 * 10**7
+_FOR_STAND_INS = 10**7
 _STAND_INS = 4, 32  # the fewest and the most
 
 
@@ -59,7 +52,7 @@ class AtLevel(Abstaining):
 
     level: float
     dispersion: float | None
-    effort: _Effort = _USUAL
+    effort: float = 1.0
     stand_ins: StandIns | None = None
 
     def weigh(self, tables: Ints, target: Ints, coin: float) -> Verdicts:
@@ -111,16 +104,19 @@ class AtLevel(Abstaining):
         law = np.sort(hypothesis.pooled_law)
         # Each free total ranges over about 7 standard deviations.
         log_margins = np.log1p(7 * np.sqrt(N * law * (1 - law)))[:-1].sum()
-        draws = max(self._usual_null(hypothesis).draws_for(self.level), 1)
-        affordable = self.effort.counts / (hypothesis.table_size * draws)
+        per_null = hypothesis.table_size * max(
+            self._usual_null(hypothesis).draws_for(self.level), 1
+        )
+        affordable = self.effort * _FOR_OWN_MARGINS / per_null
         if log_margins < np.log(min(affordable, MOST_CACHED_NULLS)):
             return prepared
-        count = int(np.clip(affordable, *_STAND_INS))
-        stand_ins = StandIns.drawn(self.judge, hypothesis, self.level, count, self.effort.spacing)
+        count = int(np.clip(min(affordable, _FOR_STAND_INS / per_null), *_STAND_INS))
+        spacing = 0.1 if self.effort > 0.1 else 0.5
+        stand_ins = StandIns.drawn(self.judge, hypothesis, self.level, count, spacing, log_margins)
         return replace(prepared, stand_ins=stand_ins)
 
-    def roughened(self) -> Self:
-        return replace(self, effort=_ROUGH)
+    def at_effort(self, effort: float) -> Self:
+        return replace(self, effort=effort)
 
     def threshold(self, hypothesis: Hypothesis) -> float:
         null = self._usual_null(hypothesis)

@@ -14,6 +14,10 @@ from ..core.hypothesis import Hypothesis
 from ..procedures.gl import GL
 from .iid import Null
 
+_FEW_MARGINS = 6
+"""Half of the margins carry the weight, and each adds three errors: that of its own draws, of its
+choice of a stand-in, and of where its counts fall."""
+
 
 def keys_of(totals: Ints) -> Ints:
     """A hash of each table's totals."""
@@ -47,19 +51,35 @@ def _excess(evidence: Floats, totals: Ints, M: int) -> Floats:
 
 class StandIns(NamedTuple):
     critical_excesses: Floats
+    noise: float
+    """In nats: how far their mean critical value may be from that of the tables' own draws."""
 
     @classmethod
     def drawn(
-        cls, judge: GL, hypothesis: Hypothesis, level: float, count: int, spacing: float
-    ) -> "StandIns":
-        """The length is only one more margin. So it is rounded, to steps of `spacing` in log n,
-        and nearby lengths share their draws."""
+        cls, judge: GL, hypothesis: Hypothesis, level: float, count: int, spacing: float,
+        log_margins: float,
+    ) -> "StandIns":  # fmt: skip
+        """So many, for the exp(`log_margins`) margins that may come up.
+
+        The length is only one more margin. So it is rounded, to steps of `spacing` in log n, and
+        nearby lengths share their draws.
+        """
         M = hypothesis.model.M
         n = round(np.exp(spacing * round(np.log(hypothesis.n) / spacing)))
         totals = np.random.default_rng(0).multinomial(n * M, np.sort(hypothesis.pooled_law), count)
         nulls = [Null.of(judge, np.full(M, n), own) for own in totals]
         critical_values = np.array([null.critical_value(level) for null in nulls])
-        return cls(_excess(critical_values, totals, M))
+        reached = np.isfinite(critical_values)
+        if not reached.any():  # the draws are too few for this level
+            return cls(critical_values, 0.0)
+        excesses = _excess(critical_values, totals, M)[reached]
+
+        # A critical value is off by 0.1, since 100 draws pass it; and by more if the counts are
+        # coarse. The tables' own are off too, and do not average out if their margins are few.
+        scatter = max(0.1, 2 * np.sqrt(critical_values[reached].mean()) * excesses.std())
+        return cls(
+            excesses, scatter * np.sqrt(1 / len(excesses) + _FEW_MARGINS * np.exp(-log_margins))
+        )
 
     def passes(self, evidence: Floats, totals: Ints, M: int) -> Bools:
         """Each table's totals choose its stand-in, as they would seed its own draws."""
@@ -67,10 +87,6 @@ class StandIns(NamedTuple):
         return _excess(evidence, totals, M) >= self.critical_excesses[chosen]
 
     def added_error(self, log_probability: float) -> float:
-        """A critical value is off by about 0.1, since 100 draws pass it. That moves log P by 0.1
-        times its slope, whose square is about −log P where P is near 1, and 1 − (log P)/4 further
-        down. The stand-ins' errors are independent."""
-        if np.isinf(self.critical_excesses).all():  # the draws decide nothing
-            return 0.0
-        squared_sensitivity = min(-log_probability, 1 - log_probability / 4)
-        return 0.1 * np.sqrt(squared_sensitivity / len(self.critical_excesses))
+        """Relative. log P has a slope in the critical value whose square is about −log P where P is
+        near 1, and 1 − (log P)/4 further down."""
+        return self.noise * np.sqrt(min(-log_probability, 1 - log_probability / 4))

@@ -88,8 +88,8 @@ class Procedure(ABC):
         """This test, made quick for very many tables from one hypothesis."""
         return self
 
-    def roughened(self) -> Self:
-        """This test, made quicker still for an estimate that may be off by a tenth."""
+    def at_effort(self, effort: float) -> Self:
+        """This test, which is to spend only that share of the usual work on being prepared."""
         return self
 
     @property

@@ -118,8 +118,8 @@ def _sampled(experiment: Experiment, method: Method, runner: Runner) -> Probabil
 
 def estimate(experiment: Experiment, method: Method, runner: Runner) -> Probability:
     """The probability of the experiment's mistake."""
-    if runner.is_rough:
-        experiment = replace(experiment, test=experiment.test.roughened())
+    effort = runner.share_of_budget * (0.1 if runner.is_rough else 1)
+    experiment = replace(experiment, test=experiment.test.at_effort(effort))
     if method == "auto":
         if _can_only_guess(experiment):
             log_sets = log_choose(experiment.model.M, experiment.model.T)

@@ -20,7 +20,7 @@ from .costs import Costs
 from .splits import SET, WITHIN_REST, WITHIN_SET, Splits
 
 _FOR_THE_GUESSES = 0.1  # of the trials, once there are fitted laws
-_MOST_FITTED = 3
+_MOST_FITTED = 4
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,18 @@ class ShellSampler(StratumSampler):
             return self
         weights = tempered(errors.log_weights, FEWEST_ERRORS)
         new = Costs.fitted(self.splits.kinds, errors.working.T, weights, self.splits.usual_cost)
-        return replace(self, fitted=[*self.fitted, new][-_MOST_FITTED:])
+        return replace(
+            self, fitted=[*self.fitted, _loosened(new, self.splits), new][-_MOST_FITTED:]
+        )
+
+
+def _loosened(fitted: Costs, splits: Splits) -> Costs:
+    """The set's rows may share their cost otherwise than a pilot saw, but the edge is as it was."""
+    of_the_set = np.isin(fitted.kinds, [SET, WITHIN_SET])[:, None]
+    return fitted._replace(
+        shapes=np.where(of_the_set, splits.usual_cost, fitted.shapes),
+        means=np.where(of_the_set, fitted.means[of_the_set].mean(), fitted.means),
+    )
 
 
 def _guess(splits: Splits, whole: float, spread: float, straying: list[int]) -> Costs:
