@@ -201,3 +201,14 @@ def test_extreme_tilts_and_densities_that_underflow():
     assert ex.sanov(stats.expon(), at_most=1e-8).value == close(1e-8 - 1 - np.log(1e-8), 1e-7)
     with pytest.raises(ValueError, match="f is NaN"):
         ex.sanov(stats.norm(), np.log, at_least=1)
+
+
+def test_the_sampler_on_four_states_against_plain_trials():
+    """Noise is most of each score here, so the cheapest error is a poor guide."""
+    mu, pi = map(ex.Chain, np.random.default_rng(3).dirichlet(np.full(4, 2), (2, 4)))
+    model = ex.Model(mu, pi, 6)
+    n = int(10 / ex.optimal_exponent(model).value)
+    plain = ex.error_probability(model, n, method="plain", trials=100_000, rng=0)
+    found = ex.error_probability(model, n, method="importance", trials=12_000, rng=0)
+    error = np.hypot(plain.relative_error, found.relative_error)
+    assert abs(found.log_value - plain.log_value) < 3 * error < 0.3

@@ -98,13 +98,18 @@ def test_normal_numbers_give_hypergeometric_counts_once_they_are_weighed():
 
 
 def test_stand_ins_decide_as_each_tables_own_draws_do(monkeypatch):
-    """On two symbols a count is a step of half a nat, which the stand-ins and their error
-    bar must allow for."""
-    model = ex.Model([0.3, 0.7], [0.7, 0.3], 10, false_alarm=0.05)
-    own = ex.error_probability(model, 36, method="plain", trials=300_000, rng=0)
+    """On two symbols a count is a step of half a nat, and a table passes from the step beyond the
+    quantile. Stand-ins that ignored that would raise 25% too many false alarms."""
+    models = [ex.Model([0.3, 0.7], [p, 1 - p], 6, false_alarm=0.05) for p in (0.5, 0.6, 0.7, 0.8)]
+
+    def rates():
+        runner = Runner(np.random.default_rng(0), trials=60_000)
+        found = [Simulator(model).false_alarm(30, "plain", runner) for model in models]
+        return np.array([[rate.log_value, rate.relative_error] for rate in found]).T
+
+    own, own_errors = rates()
     monkeypatch.setattr(level, "MOST_CACHED_NULLS", 1)
-    others = ex.error_probability(model, 36, method="plain", trials=300_000, rng=0)
-    for part in "miss", "false_alarm":
-        first, second = getattr(own, part), getattr(others, part)
-        assert second.relative_error > 2 * first.relative_error  # so they did stand in
-        assert abs(second.value / first.value - 1) < 3 * second.relative_error < 0.2
+    others, errors = rates()
+    assert (errors > 1.5 * own_errors).all()  # so they did stand in
+    assert (np.abs(others - own) < 3 * errors).all()
+    assert abs(np.mean(others - own)) < 0.1

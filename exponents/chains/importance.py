@@ -9,8 +9,10 @@ its multiplier times m/(m + 1) for λ, the cells' deviations x have the log-dens
 So the rest is drawn first, at the dispersion 1/(1 − 2λ²/(m(1 − λ²))). The outlier is then centred
 at λx₃/(1 + λ), and the named row at −λx₃/(1 − λ), with the dispersion 1/(1 − λ).
 
-The proposal is a mixture of such laws. It also has the true chains, which bounds the weights; and
-urns about the weightiest errors of some pilot runs, which the search may have missed.
+The proposal is a mixture of such laws. Some are about the cheapest errors. But where n·E is not far
+above K², noise makes up much of each score, so λ is less, and the named row strays in any direction
+from π. So there are laws for several λ too; and pilot runs add some that are fitted to their errors.
+The true chains bound the weights.
 """
 
 from typing import NamedTuple
@@ -24,11 +26,15 @@ from ..core.polya import concentration, log_gammas, log_polya
 from ..core.sums import Sums
 from ..detection.transitions import transition_scores
 from ..procedures.scored import credit_of
+from ..simulation.mixture.fitting import FEWEST_ERRORS, tempered
 from .cheapest import Error
 from .trials import Trials
 
-_PILOTS = 3
-_NEW_URNS = 4  # from each pilot but the last
+_PILOTS = 4
+_MOST_LAWS = 6
+_DEFENSIVE = 0, 1  # the places of the laws that always stay
+_MULTIPLIERS = 0.5, 0.75, 0.9
+_ENOUGH_ERRORS = 200  # effective ones, to fit K² means to
 _NEGLIGIBLE = 15  # nats dearer than the cheapest error
 
 
@@ -63,12 +69,18 @@ class Weighted(Trials):
         lengths = n * np.array([1, 1, m])[:, None, None]
         usual = lengths * np.array([model.mu.pairs, model.pi.pairs, model.pi.pairs])
         self.mixture = [self._urns(usual, (1, 1, 1)), self._urns(usual, (2, n, 2))]
+        for multiplier in _MULTIPLIERS:
+            drawn_in = self.sources[0] * self.sources[1] ** multiplier + 1e-9 * self.sources[0]
+            drawn_in **= 1 / (1 + multiplier)
+            counts = usual.copy()
+            counts[0] = usual[0].sum(1, keepdims=True) * drawn_in / drawn_in.sum(1, keepdims=True)
+            self.mixture.append(self._near(counts, multiplier))
         for error in errors:
             if n * (error.cost - errors[0].cost) < _NEGLIGIBLE:
                 # The Gaussian form fails once a deviation is as large as the error's own.
                 narrowest = 1 / (2 + 2 * np.sqrt(n * error.cost))
                 gap = max(1 - error.multiplier * m / (m + 1), narrowest)  # 1 − λ
-                for softness in gap, np.sqrt(gap), gap / 2:
+                for softness in gap, np.sqrt(gap):
                     self.mixture.append(self._near(lengths * error.pairs, 1 - softness))
         self.shares = np.full(len(self.mixture), 1 / len(self.mixture))
 
@@ -114,21 +126,35 @@ class Weighted(Trials):
         log_proposals = logsumexp(chances, axis=0)
         return counts, log_targets - log_proposals, np.exp(chances - log_proposals)
 
+    def _fitted(self, counts: Ints, log_weights: Floats) -> _Urns:
+        """With the mean counts of these errors, and the named row's dispersion."""
+        weights = tempered(log_weights, _ENOUGH_ERRORS)
+        means = np.einsum("b,bcxy->cxy", weights, counts)
+        named = counts[:, 1]
+        centre = means[1] + self.sources[1] / 2
+        expected = named.sum(2, keepdims=True) * centre / centre.sum(1, keepdims=True)
+        pearson = ((named - expected) ** 2 / np.maximum(expected, 0.5)).sum((1, 2))
+        freedom = max(np.count_nonzero(centre) - len(centre), 1)
+        dispersion = max(weights @ pearson / freedom, 1.1)
+        return self._near(means, 1 - 1 / dispersion)
+
     def tune(self, trials: int, rng: np.random.Generator) -> None:
         """Population Monte Carlo (Cappé, Douc, Guillin, Marin and Robert, 2008).
 
-        A law gets the share of the weight that it explains, and a new one that of its own trial.
+        A law gets the share of the weight that it explains, and a new one as much as they all.
         """
         for pilots_left in reversed(range(_PILOTS)):
             counts, log_weights, parts = self._errors(trials, rng)
-            if not len(counts):
+            if len(counts) < FEWEST_ERRORS:
                 continue
-            weights = softmax(log_weights)
-            heaviest = np.argsort(-weights)[: _NEW_URNS if pilots_left else 0]
-            heaviest = heaviest[weights[heaviest] > 0.03]
-            self.mixture += [self._urns(counts[trial], (1.5, 2, 1.5)) for trial in heaviest]
-            explained = np.append(parts @ weights, weights[heaviest] / 2)
-            self.shares = 0.75 * explained / explained.sum() + 0.25 / len(explained)
+            explained = parts @ tempered(log_weights, FEWEST_ERRORS)
+            if pilots_left:
+                self.mixture.append(self._fitted(counts, log_weights))
+                explained = np.append(explained, 1)
+            # Each law's density is computed for every error, so those that explain little go.
+            kept = np.union1d(_DEFENSIVE, np.argsort(-explained)[:_MOST_LAWS])
+            self.mixture = [self.mixture[law] for law in kept]
+            self.shares = 0.85 * explained[kept] / explained[kept].sum() + 0.15 / len(kept)
 
     def weighted(self, trials: int, rng: np.random.Generator) -> Sums:
         return Sums.of_logs(trials, self._errors(trials, rng)[1] + np.log(self.model.M - 1))

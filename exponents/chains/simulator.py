@@ -18,6 +18,7 @@ from .cheapest import Error
 from .exponents import gl_errors, gl_exponent
 from .trials import FEWEST_TRIALS, MOST_STEPS, Trials
 
+_PILOT_TRIALS = 4000
 _COMMON = 0.02  # from this share of errors, plain trials reach 2% about as soon
 
 
@@ -40,8 +41,7 @@ class ChainSimulator(Simulator):
     def _errors(self) -> list[Error]:
         return [error for error in gl_errors(self.model, self.model.M) if error.cost < np.inf]
 
-    @property
-    def is_smooth(self) -> bool:
+    def is_smooth_at(self, n: int) -> bool:
         """The visits to each state vary, which blurs the lattice of the counts."""
         return True
 
@@ -71,5 +71,6 @@ class ChainSimulator(Simulator):
             runner = replace(runner, trials=runner.trials or 10 * FEWEST_TRIALS)
         weighted = Weighted(self.model, n, self._errors)
         sampler = weighted.sampler("importance", weighted.weighted)
-        weighted.tune(min(sampler.chunk, 4000), runner.rng)
+        pilot = min(_PILOT_TRIALS, sampler.chunk, max((runner.trials or np.inf) / 3, FEWEST_TRIALS))
+        weighted.tune(int(pilot), runner.rng)
         return Outcome(runner.run(sampler), (0,))

@@ -60,8 +60,8 @@ class _Curve:
     def crossing(self, n: int, too_short: int = 0, enough: float = np.inf) -> int:
         """From the guess n, a length that meets the target where the one before it does not.
 
-        If one sample changes log P by less than its standard error, any length within that error
-        of the target will do.
+        If one sample changes log P by less than its standard error, any length that is up to two
+        such errors below the target will do.
         """
         slope = self.exponent
         anchor = n
@@ -72,7 +72,7 @@ class _Curve:
                 too_short = n
             else:
                 enough = n
-                if slope < error < np.inf and -excess <= error:
+                if slope < error < np.inf and -excess <= 2 * error:
                     return n
             if enough - too_short == 1:
                 return int(enough)
@@ -83,7 +83,8 @@ class _Curve:
                 slope = slope if slope > 0 else self.exponent / 100  # a plateau, near P = 1
                 anchor = n
             with np.errstate(invalid="ignore"):
-                guess = np.ceil(n + excess / slope)
+                margin = PRECISION if slope < PRECISION else 0.0  # to the middle of those lengths
+                guess = np.ceil(n + (excess + margin) / slope)
             if not too_short < guess <= enough:  # which includes NaN, if the slope is infinite
                 guess = (too_short + enough) // 2 if enough < np.inf else 2 * n
             n = int(min(guess, enough - 1, 2 * n))
@@ -125,6 +126,6 @@ def least_length(simulator: Simulator, log_target: float, runner: Runner) -> tup
     if curve.exponent == 0:
         raise ValueError("the test's exponent is 0, so no length makes the error small")
     n = curve.crossing(int(-log_target / curve.exponent) + 1)
-    if not simulator.is_smooth:  # log P may rise above the target again
+    if not simulator.is_smooth_at(n):  # log P may rise above the target again
         n = curve.last_crossing(n)
     return n, curve.outcome(n)

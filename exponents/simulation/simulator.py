@@ -17,7 +17,9 @@ from ..core.model import Model, dealt_out, point_of
 from ..core.probability import Probability, either
 from ..detection.flags import procedure_for
 from ..procedures import Given, Test, error_exponent
+from ..procedures.contrast import Contrast
 from ..procedures.functions import shuffled
+from ..procedures.gl import GL
 from ..procedures.verdicts import Mistake
 from .experiment import MOST_DRAWN_COUNTS, Experiment
 from .methods import Method, estimate
@@ -113,13 +115,19 @@ class Simulator:
         longest = max((found.n for found in map(witness, experiments) if found), default=1)
         return longest, max(most_trials(experiments[0]) // 20, 200)
 
-    @property
-    def is_smooth(self) -> bool:
-        """Whether log P is free of the ripples of integer counts.
+    def is_smooth_at(self, n: int) -> bool:
+        """Whether log P is free of the ripples of integer counts. docs/simulators.md has measures.
 
-        They fade with many symbols or many samples. docs/simulation.md has the measurements.
+        They fade with many symbols. With few, every count must be large; and then either one count
+        matters little, or the test compares rows only with each other, whose noise blurs them.
         """
-        return bool(np.count_nonzero(self.model.pi) >= 5 or self.exponent.value < 0.003)
+        model = self.model
+        if np.count_nonzero(model.pi) >= 5:
+            return True
+        shares = np.append(model.mu[self.truths[0]] if model.distinct else model.mu, model.pi)
+        counts_are_large = n * shares[shares > 0].min() >= 10
+        only_compares_rows = isinstance(self.test, GL | Contrast) and model.known is None
+        return bool(counts_are_large and (only_compares_rows or self.exponent.value < 0.003))
 
     def false_alarm(self, n: int, method: Method, runner: Runner) -> Probability:
         """The chance that the test names anyone when there is no outlier."""
