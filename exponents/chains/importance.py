@@ -11,8 +11,8 @@ at λx₃/(1 + λ), and the named row at −λx₃/(1 − λ), with the dispersi
 
 The proposal is a mixture of such laws. Some are about the cheapest errors. But where n·E is not far
 above K², noise makes up much of each score, so λ is less, and the named row strays in any direction
-from π. So there are laws for several λ too; and pilot runs add some that are fitted to their errors.
-The true chains bound the weights.
+from π. So there are laws for several λ too; and pilot runs add some that are fitted to their
+errors. The true chains bound the weights.
 """
 
 from typing import NamedTuple

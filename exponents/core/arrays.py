@@ -5,7 +5,6 @@ NumPy's inner loops run over the points of a curve and not over an alphabet of t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -33,12 +32,15 @@ class Batch:
 
     def take(self, index: Ints) -> Self:
         """Keep the points at `index`."""
-        parts = {
-            name: part.take(index, -1) if isinstance(part, np.ndarray) else part.take(index)
-            for name in self.__dataclass_fields__
-            if isinstance(part := getattr(self, name), np.ndarray | Batch)
-        }
-        return replace(self, **parts)
+        kept = object.__new__(type(self))  # `dataclasses.replace` would take longer than the rest
+        for name in self.__dataclass_fields__:
+            part = getattr(self, name)
+            if isinstance(part, np.ndarray):
+                part = part.take(index, -1)
+            elif isinstance(part, Batch):
+                part = part.take(index)
+            vars(kept)[name] = part
+        return kept
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:

@@ -28,6 +28,8 @@ _HOPEFUL = 8  # boxes of one point in which errors are looked for; the optimum i
 _MARGINS = 0.02, 0.25, 0.25, 0.25
 _FEW_BOXES, _FEW_SHARES = 16, 400  # a batch this small costs what one box does
 
+_NEAR_THE_EDGE = 0.01  # U′ − U, as a share of the cost
+
 
 def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tuple[Floats, Floats]:
     """The slow, sure way to each event's Lagrange dual. It settles the convex regime.
@@ -41,10 +43,15 @@ def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tupl
     events = events.take(boxes.events)
     L = L.take(boxes.events)
     relaxed = bound(dual, L, boxes, cheapest.cutoff(events.points), np.arange(len(boxes)))
-    found = newton(L, relaxed.x, relaxed.kappa, cheapest.upper[events.points], face=L.support)
-    cheapest.offer(events, found.upper, found.types, found.lower)
     point = L.normalised(relaxed.x)
-    lower[boxes.events] = np.fmax(boxes.lower, found.lower)
+    lower[boxes.events] = boxes.lower
+    # Where the dual's minimiser is at the edge of the errors, Newton's method can finish from it.
+    if len(near := np.flatnonzero(point.U_rival - point.U < _NEAR_THE_EDGE * point.F)):
+        close = events.take(near)
+        start = take(near, relaxed.x, relaxed.kappa)
+        found = newton(L.take(near), *start, cheapest.upper[close.points], face=L.support[..., near])
+        cheapest.offer(close, found.upper, found.types, found.lower)
+        lower[boxes.events[near]] = np.fmax(boxes.lower[near], found.lower)
     types[..., boxes.events] = point.q
     return lower, types
 
@@ -90,6 +97,8 @@ def _refine(
             offer_partition(*best, x, dual_types, cheapest)
         keep = cheapest.prune(events.points, boxes.lower)
     boxes = boxes.take(keep)
+    if not len(boxes):
+        return boxes
     L = L.take(keep)
     relaxed = relaxed.take(keep)
     boxes = narrow(L, boxes, relaxed, cheapest.upper[events.points[keep]])
