@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from baselines import Theorem2, Theorem3, three_cells
 from scipy.optimize import minimize
-from timing import heading, ratio, row, seconds, show
+from timing import heading, ratio, row, seconds, show, with_bytecode
 
 import exponents as ex
 from exponents import programs
@@ -54,12 +54,18 @@ def against_cvxpy():
     race("Theorem 2, 1,000 values of M", MU, PI, CURVE)
     race("Theorem 2, K = 1,000", *rng.dirichlet(np.full(1000, 5), 2), 10)
     bound = Theorem3(MU, PI)
-    for name, M in ("one call", [100]), ("1,000 values of M", CURVE):
+    for name, M in ("one call", 100), ("1,000 values of M", CURVE):
         ours = seconds(lambda M=M: ex.gl_lower_bound(ex.Model(MU, PI, M)))
-        ratio(f"Theorem 3, {name}; cvxpy", ours, seconds(lambda M=M: [*map(bound, M)]))
+        ratio(
+            f"Theorem 3, {name}; cvxpy",
+            ours,
+            seconds(lambda M=M: [*map(bound, np.atleast_1d(M).tolist())]),
+        )
     for K in 2, 3, 5, 10, 26:
         ours, theirs = np.median([against_slsqp(K) for _ in range(41)], axis=0)
         ratio(f"Theorem 2, one call, K = {K}; SLSQP on three cells", ours, theirs)
+
+    with_bytecode()
 
     def process(*arguments):
         command = [sys.executable, *arguments]

@@ -37,12 +37,17 @@ JOBS = {f"GL error, K = {K}, M = {M:,}": error(model_of(K, M)) for K, M in SIZES
     ),
     "Mean test's error, K = 30, M = 10": error(model_of(30, 10), "mean"),
     "MMD test's error, K = 30, M = 10": error(model_of(30, 10), "mmd"),
+    "Leave-one-out test's error, K = 30, M = 10": error(model_of(30, 10), "leave-one-out", 300),
     "Median test's exponent, K = 100, M = 1,000": lambda: ex.error_exponent(
         model_of(100, 1000), "median"
     ),
     "`sample_size`, K = 26": size(model_of(26, 5), 1e-6),
     "`sample_size` at a level of 1%": size(
         ex.Model([0.3, 0.7], [0.7, 0.3], 10, false_alarm=0.01), 1e-3
+    ),
+    "`sample_size` at a level of 5%, K = 4": size(model_of(4, 8, false_alarm=0.05), 1e-3),
+    "`sample_size` of the median test": lambda: ex.sample_size(
+        ex.Model([0.3, 0.7], [0.7, 0.3], 10), 1e-6, test="median", rng=0
     ),
     "`sample_size` of test (28), K = 3": size(model_of(3, 5, false_alarm="vanishing"), 1e-3),
 }

@@ -14,7 +14,7 @@ from pathlib import Path
 from termios import TIOCSWINSZ
 
 import numpy as np
-from timing import heading, row, show
+from timing import heading, row, show, with_bytecode
 
 PAIR = "--mu .3,.7 --pi .7,.3"
 COMMANDS = [
@@ -84,6 +84,7 @@ def write_files(folder):
 
 
 if __name__ == "__main__":
+    with_bytecode()
     jobs = {"import pandas, scipy.stats": ["-c", "import pandas, scipy.stats"]}
     jobs |= {line: ["-m", "exponents", *shlex.split(line)] for line in COMMANDS}
     jobs |= {call: ["-c", f"{PRELUDE}print({call})"] for call in CALLS}

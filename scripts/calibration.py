@@ -45,6 +45,8 @@ def by_one_symbol(mu, pi, n=1500, rivals=4):
 CASES = [
     ("MMD test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "mmd"),
     ("median test, K = 3, M = 5", ex.Model(*THREE, 5), 800, "long", "median"),
+    ("MMD test, K = 30, M = 6", ramp(30, 6), 35, "plain", "mmd"),
+    ("leave-one-out test, K = 12, M = 6", ramp(12, 6), 70, "plain", "leave-one-out"),
     ("one symbol's count, K = 5", ex.Model(*FIVE, 5), 1500, by_one_symbol(0.25, 0.1), fourth),
     ("K = 60, M = 4", ramp(60, 4), 40, "plain"),
     ("K = 100, M = 4", ramp(100, 4), 50, "plain"),
@@ -64,6 +66,13 @@ CASES = [
 
 
 FALSE_ALARMS = [(2, 3, 1000), (2, 5, 120), (3, 3, 50), (3, 3, 10**9), (10, 5, 10**9)]
+
+
+SHELLS = [
+    ("`Reject`, K = 2, M = 4", ex.Model(*TWO, 4), ex.Reject(0.3), 120),
+    ("`Reject`, K = 3, M = 3", ex.Model(*THREE, 3), ex.Reject(0.5), 30),
+    ("test (28), T = 2", ex.Model(*TWO, 5, 2, false_alarm="vanishing"), None, 60),
+]
 
 
 def cells(name, n, log_truth, runs):
@@ -98,8 +107,19 @@ def false_alarm_coverage(case):
     return cells(f"test (28)'s false alarms, K = {K}, M = {M}", n, truth, runs)
 
 
+def shell_coverage(case):
+    name, model, test, n = case
+
+    def estimate(method, seed):
+        return Simulator(model, test).false_alarm(n, method, Runner(np.random.default_rng(seed)))
+
+    runs = [estimate("importance", seed) for seed in range(100)]
+    return cells(f"false alarms of {name}", n, estimate("exact", 0).log_value, runs)
+
+
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         heading("Importance sampling", "n", "Truth", "Covered of 100", "Mean / truth")
-        for found in chain(pool.map(false_alarm_coverage, FALSE_ALARMS), pool.map(coverage, CASES)):
+        kinds = (false_alarm_coverage, FALSE_ALARMS), (shell_coverage, SHELLS), (coverage, CASES)
+        for found in chain(*(pool.map(*kind) for kind in kinds)):
             row(*found)

@@ -1,6 +1,8 @@
 """Timing for the benchmarks: both sides of each ratio are measured in the same run."""
 
+import compileall
 import time
+from importlib.util import find_spec
 
 
 def seconds(job, budget=1.0, warm=True):
@@ -13,6 +15,11 @@ def seconds(job, budget=1.0, warm=True):
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def with_bytecode():
+    """pip compiles a package's source when it installs it, but not a checkout's."""
+    compileall.compile_dir(find_spec("exponents").submodule_search_locations[0], quiet=1)
 
 
 def show(t):

@@ -48,8 +48,8 @@ def dual_bounds(events: Events, lower: Floats, cheapest: CheapestErrors) -> tupl
     # Where the dual's minimiser is at the edge of the errors, Newton's method can finish from it.
     if len(near := np.flatnonzero(point.U_rival - point.U < _NEAR_THE_EDGE * point.F)):
         close = events.take(near)
-        start = take(near, relaxed.x, relaxed.kappa)
-        found = newton(L.take(near), *start, cheapest.upper[close.points], face=L.support[..., near])
+        x, kappa, face = take(near, relaxed.x, relaxed.kappa, L.support)
+        found = newton(L.take(near), x, kappa, cheapest.upper[close.points], face=face)
         cheapest.offer(close, found.upper, found.types, found.lower)
         lower[boxes.events[near]] = np.fmax(boxes.lower[near], found.lower)
     types[..., boxes.events] = point.q
