@@ -62,6 +62,7 @@ BY_RULE = {"false_alarm": "vanishing"}
     [
         (ex.Model(*SKEWED, 5, 2), ex.Reject(0.2), 50, 1.43e-9),
         (ex.Model([0.2, 0.8], [0.7, 0.3], 4), ex.Reject(0.3), 120, 6.88e-19),
+        (ex.Model([0.3, 0.7], [0.97, 0.03], 5, 2), ex.Reject(0.3), 25, None),
         (ex.Model([0.2, 0.3, 0.5], [0.7, 0, 0.3], 4), ex.Reject(0.3), 60, None),
         (ex.Model([0.2, 0.3, 0.5], [0.9, 0.07, 0.03], 4), ex.Reject(0.5), 12, None),
         (ex.Model([0.2, 0.8], [0.6, 0.4], 5, 2, **BY_RULE), None, 90, 1.28e-31),
@@ -69,7 +70,7 @@ BY_RULE = {"false_alarm": "vanishing"}
         (ex.Model([0.2, 0.8], [0.7, 0.3], 5, 2, at_most=True, **BY_RULE), None, 36, None),
     ],
 )
-def test_shells_against_exact_sums(model, test, n, exact):
+def test_other_rules_and_several_outliers_against_exact_sums(model, test, n, exact):
     """The values that are given are from exact sums too, which take seconds or minutes."""
     simulator, runner = Simulator(model, test), Runner(np.random.default_rng(0), trials=40_000)
     exact = exact or simulator.false_alarm(n, "exact", runner).value

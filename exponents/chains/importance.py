@@ -31,7 +31,7 @@ from .cheapest import Error
 from .trials import Trials
 
 _PILOTS = 4
-_MOST_LAWS = 6
+_MOST_LAWS = 6  # beside the defensive ones
 _DEFENSIVE = 0, 1  # the places of the laws that always stay
 _MULTIPLIERS = 0.5, 0.75, 0.9
 _ENOUGH_ERRORS = 200  # effective ones, to fit K² means to
@@ -70,6 +70,8 @@ class Weighted(Trials):
         usual = lengths * np.array([model.mu.pairs, model.pi.pairs, model.pi.pairs])
         self.mixture = [self._urns(usual, (1, 1, 1)), self._urns(usual, (2, n, 2))]
         for multiplier in _MULTIPLIERS:
+            # The least D(q‖μ) + λ·D(q‖π) is at q ∝ (μ·π^λ)^(1/(1 + λ)). A trace of μ keeps a state
+            # possible where the two chains share no transition.
             drawn_in = self.sources[0] * self.sources[1] ** multiplier + 1e-9 * self.sources[0]
             drawn_in **= 1 / (1 + multiplier)
             counts = usual.copy()

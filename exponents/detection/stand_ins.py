@@ -14,9 +14,9 @@ from ..core.hypothesis import Hypothesis
 from ..procedures.gl import GL
 from .iid import Null
 
-_FEW_MARGINS = 6
-"""Half of the margins carry the weight, and each adds three errors: that of its own draws, of its
-choice of a stand-in, and of where its counts fall."""
+_VARIANCE_PER_MARGIN = 6
+"""In units of one critical value's. A margin adds about three such errors: of its own draws, of the
+stand-in that it gets, and of where its counts fall. And half of the margins carry the weight."""
 
 
 def keys_of(totals: Ints) -> Ints:
@@ -78,7 +78,8 @@ class StandIns(NamedTuple):
         # coarse. The tables' own are off too, and do not average out if their margins are few.
         scatter = max(0.1, 2 * np.sqrt(critical_values[reached].mean()) * excesses.std())
         return cls(
-            excesses, scatter * np.sqrt(1 / len(excesses) + _FEW_MARGINS * np.exp(-log_margins))
+            excesses,
+            scatter * np.sqrt(1 / len(excesses) + _VARIANCE_PER_MARGIN * np.exp(-log_margins)),
         )
 
     def passes(self, evidence: Floats, totals: Ints, M: int) -> Bools:

@@ -146,7 +146,7 @@ class AbstainingHints(Hints, Generic[AnyAbstaining]):
             straying=rows,
             rest_slope=-size / (model.M - size) if pools else 0.0,  # their mean stays at π
             evidence=evidence,
-            shell=evidence if self.test.judge.given.mu is None else None,
+            shell_cost=evidence if self.test.judge.given.mu is None else None,
         )
 
     def one_row_scores(self, hypothesis: Hypothesis, evidence: float, margin: float) -> Stratum:

@@ -55,8 +55,8 @@ class Experiment(Hypothesis):
 
     @property
     def is_named_by_another(self) -> bool:
-        """Whether its mistake is a wrong name, by a test that one test judges for and another
-        names for."""
+        """Whether it is about wrong names, and the test's `namer` is not its `judge`: as when the
+        median test names the rows, at a level that the GL test keeps."""
         test = self.test
         is_twofold = isinstance(test, Abstaining) and test.namer is not test.judge
         return is_twofold and self.mistake is Mistake.WRONG_NAME

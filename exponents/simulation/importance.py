@@ -15,8 +15,8 @@ from ..procedures.verdicts import Mistake
 from .experiment import Experiment
 from .mixture import mixture_sampler
 from .plan import Plan
-from .running import ROUGH, Runner
-from .shells import shell_sampler
+from .running import ROUGH, UNTRUSTWORTHY, Runner
+from .shells import ShellSampler, shell_sampler
 from .tilted import Tilting, tilted_sampler
 from .weighting import Completion, StratumSampler, WholeTables
 
@@ -43,9 +43,9 @@ def _completion(experiment: Experiment, stratum: Stratum, tilting: Tilting | Non
 
 
 def _adaptive(stratum: Stratum, completion: Completion) -> StratumSampler:
-    if stratum.shell is None or np.count_nonzero(stratum.hypothesis.model.pi) < 2:
+    if stratum.shell_cost is None or np.count_nonzero(stratum.hypothesis.model.pi) < 2:
         return mixture_sampler(stratum, completion)
-    return shell_sampler(stratum, stratum.shell, completion)
+    return shell_sampler(stratum, stratum.shell_cost, completion)
 
 
 def plan_for(
@@ -99,6 +99,14 @@ def together(experiment: Experiment, plans: list[Plan], runner: Runner) -> Plan:
     return plan
 
 
+def _run(plan: Plan, runner: Runner) -> Probability:
+    if _pilot_will_do(runner, plan):
+        return plan.pilots_estimate
+    if plan.pilot.log_value == -np.inf:  # more trials are unlikely to see enough errors
+        runner = replace(runner, share_of_budget=runner.share_of_budget / 20)
+    return runner.run(plan.sampler(rough=_aim_is_rough(runner, plan)))
+
+
 def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:
     plans = []
     for stratum in strata:
@@ -110,11 +118,14 @@ def importance(experiment: Experiment, strata: list[Stratum], runner: Runner) ->
             plans.append(plan_for(experiment, tilting, completion, runner))
 
     plan = together(experiment, plans, runner)
-    if _pilot_will_do(runner, plan):
-        return plan.pilots_estimate
-    if plan.pilot.log_value == -np.inf:  # more trials are unlikely to see enough errors
-        runner = replace(runner, share_of_budget=runner.share_of_budget / 20)
-    return runner.run(plan.sampler(rough=_aim_is_rough(runner, plan)))
+    found = _run(plan, runner)
+    if found.relative_error < UNTRUSTWORTHY or not isinstance(plan.samplers[0], ShellSampler):
+        return found
+
+    # Shells fail where a few whole tables make up the errors, and urns may not.
+    urns = Plan.guessed([mixture_sampler(own.stratum, own.completion) for own in plan.samplers])
+    by_urns = _run(urns.tuned(runner.rng, runner.is_rough, lambda _: False), runner)
+    return min(found, by_urns, key=lambda either: either.relative_error)
 
 
 def untuned(experiment: Experiment, strata: list[Stratum], runner: Runner) -> Probability:

@@ -31,8 +31,8 @@ class _Curve:
         self.outcomes: dict[int, Outcome] = {}
 
     def _precision(self, log_value: float) -> float:
-        """Three standard errors tell the side of the target. The value just below it is reported,
-        so that gets eight."""
+        """The standard error that will do: a third of the distance from the target tells the side.
+        The value just below the target is reported, so there it is an eighth."""
         excess = log_value - self.log_target
         just_below = -self.exponent < excess < 0
         return max(abs(excess) / (8 if just_below else 3), PRECISION)

@@ -20,6 +20,7 @@ from .methods import Method, estimate
 from .running import UNTRUSTWORTHY, Runner
 
 _NEGLIGIBLE = 0.2  # of a standard error
+_FIRST_LOOK = 0.2  # the relative error of a run that only has to show the size
 
 
 def part(experiment: Experiment, method: Method, runner: Runner) -> Probability:
@@ -40,12 +41,12 @@ def _log_at_most(found: Probability) -> float:
 
 
 def _wrong_names(naming: Experiment, miss: Probability, runner: Runner) -> Probability:
-    rough_runner = replace(runner, precision=UNTRUSTWORTHY, log_beside=-np.inf)
+    rough_runner = replace(runner, precision=_FIRST_LOOK, log_beside=-np.inf)
     rough = part(naming.never_silent, "auto", rough_runner)
     if rough.relative_error <= UNTRUSTWORTHY:
         log_share = np.log(_NEGLIGIBLE * runner.precision)
         misses_are_negligible = _log_at_most(miss) < log_share + rough.log_value
-        # A sum leaves out what was never seen.
+        # If no miss was seen, a search for a target leaves them out of the sum in any case.
         if misses_are_negligible or (miss.is_upper_limit and runner.has_a_target):
             return part(naming.never_silent, "auto", runner)
         log_sum = max(runner.log_beside, runner.log_target)

@@ -52,8 +52,8 @@ class Stratum(ABC):
 
     pairwise: PairwiseError | None = None
 
-    shell: float | None = None
-    """For a false alarm that has no direction of its own: about the cost at which it comes."""
+    shell_cost: float | None = None
+    """If it is a false alarm that has no direction of its own: about what that costs, in nats."""
 
     @abstractmethod
     def chance(self, verdicts: Verdicts, tables: Ints) -> Floats:

@@ -98,6 +98,11 @@ def _first_guesses(stratum: Stratum) -> list[Proposal]:
             uneven(shell, 1 + dispersion / 3, 2),
             uneven(shell, dispersion, 2 + dispersion.max() / M),  # the rest gives way by 1/M
         ]
+        if len(straying) > 1 and not hypothesis.has_outliers:
+            # Rows that are named as one set are alike. If each must pass a threshold by itself,
+            # they go further than if they add up their evidence.
+            alike = (uneven(shell, factor * dispersion, 1.3) for factor in (1, 2, 4))
+            guesses += [urns._replace(shared=True) for urns in alike]
     return guesses
 
 

@@ -12,9 +12,10 @@ linearly on what was drawn before it, as it does in the errors.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ...core.arrays import Floats, Ints, total
-from ...core.polya import concentration, log_polya, polya
+from ...core.polya import concentration, log_gammas, log_polya, polya
 from ...procedures.hints.stratum import Stratum
 
 _LEAST_COUNT = 0.2
@@ -39,6 +40,8 @@ class Urns(NamedTuple):
     centre: Floats  # the mean types
     dispersions: Floats  # the variances, over those of multinomial laws
     coefficients: Floats | None = None  # (2, places): of each mean, on the two `regressors`
+    shared: bool = False
+    """Whether the straying rows are drawn from one urn, and so stray in one direction."""
 
     def moved_to(self, stratum: Stratum) -> "Urns":
         """The same means and dispersions, at another length."""
@@ -68,11 +71,23 @@ class Urns(NamedTuple):
             weights = np.where(without_replacement, integers, weights)
         return weights, np.where(without_replacement, -1.0, 1.0)
 
+    @property
+    def _shared_weights(self) -> Floats:
+        """Those of the first straying row, whose centre and dispersion then serve for them all."""
+        nothing_drawn = np.zeros((1, *self.centre.shape), np.int64)
+        weights, _ = self._replace(coefficients=None)._weights(nothing_drawn, self.stratum.straying)
+        return weights[0]
+
     def draw(self, trials: int, rng: np.random.Generator) -> tuple[Ints, None]:
         stratum = self.stratum
         others = np.delete(np.arange(len(stratum.rows)), stratum.straying)
         stages = [stratum.straying, np.array([-1]), others]
         counts = np.zeros((trials, *self.centre.shape), np.int64)
+        if self.shared:
+            places = stages.pop(0)
+            weights = np.broadcast_to(self._shared_weights, counts[:, 0].shape)
+            laws = softmax(log_gammas(weights, rng), axis=1)[:, None]
+            counts[:, places] = rng.multinomial(stratum.hypothesis.n, laws, (trials, len(places)))
         if self.coefficients is None:
             stages = [np.concatenate(stages)]
         for places in stages:
@@ -84,4 +99,10 @@ class Urns(NamedTuple):
 
     def log_density(self, counts: Ints) -> Floats:
         lengths = self.stratum.lengths.astype(np.int64)[:, None]
-        return total(log_polya(*self._weights(counts, slice(None)), counts, lengths))
+        logs = log_polya(*self._weights(counts, slice(None)), counts, lengths)
+        if not self.shared:
+            return total(logs)
+        # The rows of one urn are one long sequence from it.
+        straying = self.stratum.straying
+        together = log_polya(self._shared_weights, np.ones(1), counts[:, straying].sum(1))
+        return total(np.delete(logs, straying, axis=1)) + together

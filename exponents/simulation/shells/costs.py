@@ -27,8 +27,8 @@ def _by_kind(kinds: Ints, shares: Floats) -> Floats:
 class Costs(NamedTuple):
     kinds: Ints  # of each split
     shapes: Floats  # (splits, 1), of the gamma laws
-    means: Floats
-    regression: Floats
+    means: Floats  # only their ratios matter
+    regression: Floats  # of the whole cost, on each kind's share
     spread: float  # the logistic law's scale
 
     @classmethod

@@ -1,9 +1,10 @@
 """Counts from normal numbers, in such a way that a normal number's ½z² is its count's cost.
 
 Some samples are drawn from a pool, and x of them show one symbol. That makes a 2 × 2 table, whose
-*signed root* r(x) = ±√(2·Σ count·log(count/expected)) is all but standard normal, however far out x
-is. So z picks the x with r(x − ½) ≤ z < r(x + ½). The symbols are taken in turn, and their ½r² sum
-to the cost of the split (S. Kullback, *Information Theory and Statistics*, 1959, chapter 8).
+*signed root* r(x) = ±√(2·Σ count·log(count/expected)) is near to standard normal, even far out in
+its tails, unless x is nearly always 0. So z picks the x with r(x − ½) ≤ z < r(x + ½). The symbols
+are taken in turn, and their ½r² sum to the cost of the split (S. Kullback, *Information Theory and
+Statistics*, 1959, chapter 8).
 """
 
 import numpy as np

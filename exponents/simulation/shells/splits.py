@@ -48,7 +48,8 @@ class Splits:
             return counts
 
         pi = np.broadcast_to(self.pi, (len(self.pi), trials))
-        if stratum.rest_slope:  # the rest gives way to the set, as it does if the test pools them
+        pi_is_unknown = stratum.rest_slope != 0  # only then does the rest give way to the set
+        if pi_is_unknown:
             whole = drawn(pi, slice(None))
             inside = drawn(whole, slice(named))
             outside = whole - inside
