@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import TINY
 from ..procedures.verdicts import Mistake
-from .running import PRECISION, Runner
+from .running import PRECISION, ROUGH, Runner
 from .simulator import Outcome, Simulator
 
 _STRIDE = 0.1  # the fall of log P between the lengths that are looked at after a crossing
@@ -41,12 +41,16 @@ class _Curve:
         """Roughly at first, and then more sharply for as long as it is too near the target."""
         precision = _ROUGHEST
         while True:
-            found = self.simulator.worst(n, "auto", replace(self.runner, precision=precision))
-            needed = self._precision(found.error.log_value)
-            can_be_sharper = found.error.relative_error <= precision
-            if found.error.relative_error <= needed or not can_be_sharper:
+            runner = replace(self.runner, precision=precision)
+            found = self.simulator.worst(n, "auto", runner)
+            error = found.error
+            needed = self._precision(error.log_value)
+            # Leave room for the value to come nearer.
+            sharper = float(np.clip(0.8 * needed, PRECISION, 0.8 * ROUGH))
+            fell_short = not runner.is_rough and error.relative_error > runner.aim(error.log_value)
+            if error.relative_error <= needed or fell_short or sharper >= precision:
                 return found
-            precision = max(0.8 * needed, PRECISION)  # with room for the value to come nearer
+            precision = sharper
 
     def outcome(self, n: int) -> Outcome:
         if n not in self.outcomes:
