@@ -10,7 +10,7 @@ import exponents as ex
 rng = np.random.default_rng(0)
 
 
-def random_chain(K, concentration=3.0):
+def random_chain(K, concentration=3.0, rng=rng):
     return ex.Chain(rng.dirichlet(np.full(K, concentration), K) * 0.999 + 0.001 / K)
 
 
@@ -55,6 +55,7 @@ def by_slsqp(mu, pi, M, starts=8):
 
 
 def by_numpy(mu, pi, M, n, trials):
+    rng = np.random.default_rng(0)  # its own, since how often it runs depends on the clock
     K = len(mu)
     edges = np.array([mu.transitions, pi.transitions]).cumsum(2).reshape(2 * K, K)[:, :-1]
     kinds = K * (np.arange(M) > 0)
@@ -76,7 +77,8 @@ def by_numpy(mu, pi, M, n, trials):
 
 def rates(K, n, M, tables=500):
     """The outlier has the others' shares of the letters, and stays put more often."""
-    typical = random_chain(K)
+    rng = np.random.default_rng([K, n, M])
+    typical = random_chain(K, rng=rng)
     outlying = ex.Chain(0.85 * typical.transitions + 0.15 * np.eye(K))
 
     def found(last):
