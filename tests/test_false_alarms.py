@@ -100,7 +100,7 @@ def test_normal_numbers_give_hypergeometric_counts_once_they_are_weighed():
 
 def test_stand_ins_decide_as_each_tables_own_draws_do(monkeypatch):
     """On two symbols a count is a step of half a nat, and a table passes from the step beyond the
-    quantile. Stand-ins that ignored that would raise 25% too many false alarms."""
+    quantile. Stand-ins that ignored that would raise too many false alarms."""
     models = [ex.Model([0.3, 0.7], [p, 1 - p], 6, false_alarm=0.05) for p in (0.5, 0.6, 0.7, 0.8)]
 
     def rates():

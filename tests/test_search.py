@@ -255,8 +255,8 @@ def test_a_searched_curve_looks_different_and_keeps_its_colour():
     assert more[label].get_markerfacecolor() == "white" != more["GL test"].get_markerfacecolor()
 
 
-def random_model(K, M, concentration=2):
-    return ex.Model(*np.random.default_rng([K, M]).dirichlet(np.full(K, concentration), 2), M)
+def random_model(K, M):
+    return ex.Model(*np.random.default_rng([K, M]).dirichlet(np.full(K, 2), 2), M)
 
 
 def test_on_many_symbols_the_search_descends_from_the_tie():

@@ -314,6 +314,14 @@ def test_the_tilt_of_a_contrast_agrees_with_plain_trials(test):
     assert abs(tilted.log_value - plain.log_value) < 4 * error
 
 
+def test_false_alarms_of_rows_that_stray_together():
+    """Urns about searched centres, with no shared urn, give 6.37e-16 ± 1.8%."""
+    simulator = Simulator(ex.Model([0.185, 0.815], [0.886, 0.114], 5, 2), ex.Reject(0.2))
+    found = simulator.false_alarm(85, "auto", Runner(np.random.default_rng(0)))
+    assert found.relative_error < 0.05
+    assert found.value == pytest.approx(6.37e-16, rel=0.11, abs=0)
+
+
 def test_many_rivals_that_share_a_scarce_symbol():
     model = ex.Model([0.2, 0.8], [0.9995, 0.0005], 250)
     sampled = ex.error_probability(model, 4, method="importance", rng=0)

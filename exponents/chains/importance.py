@@ -156,7 +156,9 @@ class Weighted(Trials):
             # Each law's density is computed for every error, so those that explain little go.
             kept = np.union1d(_DEFENSIVE, np.argsort(-explained)[:_MOST_LAWS])
             self.mixture = [self.mixture[law] for law in kept]
-            self.shares = 0.85 * explained[kept] / explained[kept].sum() + 0.15 / len(kept)
+            # A defensive mixture: 15% of the trials are shared evenly, which bounds the weights.
+            by_errors = 0.85 * explained[kept] / explained[kept].sum()
+            self.shares = by_errors + 0.15 / len(kept)
 
     def weighted(self, trials: int, rng: np.random.Generator) -> Sums:
         return Sums.of_logs(trials, self._errors(trials, rng)[1] + np.log(self.model.M - 1))

@@ -83,7 +83,9 @@ class AtLevel(Abstaining):
             return self.stand_ins.passes(evidence, totals, len(lengths))
 
         # Tables with the same totals share a null law. With π known, all do.
-        keys = keys_of(totals) * (self.judge.given.pi is None)
+        keys = keys_of(totals)
+        if self.judge.given.pi is not None:
+            keys = np.zeros_like(keys)
         p = np.empty(len(keys))
         order = np.argsort(keys)
         for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
